@@ -4,8 +4,7 @@ from pathlib import Path
 
 from unbrake.api.prediction import one_model
 from unbrake.api.records import files_among
-from unbrake.cohort import Cohort
-from unbrake.errors import InputError
+from unbrake.cohort import Cohort, check_cohort
 from unbrake.models import Model, catalogue
 from unbrake.parallel import workers
 from unbrake.readers.files import PathLike
@@ -23,8 +22,7 @@ def calibration_of_site(
     seed: int,
 ) -> Training:
     """`calibrate`, with its notes."""
-    if not isinstance(cohort, Cohort):
-        raise InputError(f"Expected a cohort from unbrake.read, not {type(cohort).__name__}.")
+    check_cohort(cohort)
     chosen = one_model(model)
     name = name or (Path(output).stem if output else chosen.name)
     taken = name in catalogue() or name == chosen.name

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from unbrake.api.records import report_files, table_files, write_results
-from unbrake.cohort import Cohort
+from unbrake.cohort import Cohort, check_cohort
 from unbrake.cohort.patients import SURVIVAL, check_known_beforehand
 from unbrake.errors import InputError, unknown
 from unbrake.models import Model
@@ -65,8 +65,7 @@ def nomogram(
         out: A folder for the report, the tables and the model file.
         figures: The format of the figures there: `svg`, `pdf` or `png`.
     """
-    if not isinstance(cohort, Cohort):
-        raise InputError(f"Expected a cohort from unbrake.read, not {type(cohort).__name__}.")
+    check_cohort(cohort)
     if outcome not in SURVIVAL:
         raise unknown("outcome", outcome, SURVIVAL)
     times = () if months is None else months_of(months)

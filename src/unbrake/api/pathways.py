@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from unbrake.cohort import Cohort
+from unbrake.cohort import Cohort, check_cohort
 from unbrake.cohort.genes import gene_labels
 from unbrake.cohort.outcomes import check_choices, response_labels
 from unbrake.datasets.gene_sets import Source, gene_sets
@@ -113,8 +113,7 @@ def differential_expression(
         By gene, from the lowest `p` up: `mean`, `log2_fold_change`, `standard_error`, `statistic`,
         `p` and `q`. Its `attrs` say how the test was run, and hold the `notes`.
     """
-    if not isinstance(cohort, Cohort):
-        raise InputError(f"Expected a cohort from unbrake.read, not {type(cohort).__name__}.")
+    check_cohort(cohort)
     if paired not in _PAIRINGS:
         raise InputError(f"`paired` must be True, False or None, not {paired!r}.")
     check_choices(timepoint=timepoint)

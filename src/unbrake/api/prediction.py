@@ -1,7 +1,6 @@
 """Predict each patient's outcomes with a calibrated model."""
 
-from unbrake.cohort import Cohort
-from unbrake.errors import InputError
+from unbrake.cohort import Cohort, check_cohort
 from unbrake.models import Model
 from unbrake.models.prediction import Predictions, calibration_of, predict_with
 from unbrake.models.registry import find_model
@@ -22,8 +21,7 @@ def predict(cohort: Cohort, model: Model | PathLike | None = None) -> Prediction
         cohort: From `read` or `datasets.load`. One patient is enough.
         model: A calibrated model, its file, or its name in the catalogue. By default `integrated`.
     """
-    if not isinstance(cohort, Cohort):
-        raise InputError(f"Expected a cohort from unbrake.read, not {type(cohort).__name__}.")
+    check_cohort(cohort)
     return predict_with(cohort, one_model(model))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from unbrake.cohort import Cohort
+from unbrake.cohort import Cohort, check_cohort
 from unbrake.errors import InputError
 from unbrake.models import Model, Scores, catalogue, load_model
 from unbrake.models.fractions import SignatureMatrix, cibersort_models
@@ -67,8 +67,7 @@ def score(
         within_cohort: Compute over this cohort what the papers computed over theirs, in place of
             the frozen reference. A sample's scores then depend on the other samples.
     """
-    if not isinstance(cohort, Cohort):
-        raise InputError(f"Expected a cohort from unbrake.read, not {type(cohort).__name__}.")
+    check_cohort(cohort)
     models = choose_models(only, model, genes, signature_matrix)
     if not models:
         raise InputError("There is nothing to score: --only names no biomarker.")

@@ -9,7 +9,7 @@ import pandas as pd
 
 from unbrake.api.genomics import Genomics, genomics
 from unbrake.api.records import report_files, table_files, write_results
-from unbrake.cohort import Cohort
+from unbrake.cohort import Cohort, check_cohort
 from unbrake.cohort.outcomes import check_choices
 from unbrake.datasets.gene_sets import COLLECTIONS, Source, gene_sets
 from unbrake.datasets.networks.screens import GeneList, reference_lists
@@ -112,8 +112,8 @@ def targets(
         out: A folder for the tables and the report.
         figures: Also write each figure there, as `svg`, `pdf` or `png`.
     """
-    if not isinstance(cohort, Cohort | None):
-        raise InputError(f"Expected a cohort from unbrake.read, not {type(cohort).__name__}.")
+    if cohort is not None:
+        check_cohort(cohort)
     check_choices(endpoint, timepoint)
     if draws < 0 or (by is not None and cohort is None):
         raise InputError("--draws takes 0 or more." if draws < 0 else "--by needs a cohort.")

@@ -14,7 +14,7 @@ from unbrake.api.records import (
     table_files,
     write_results,
 )
-from unbrake.cohort import Cohort
+from unbrake.cohort import Cohort, check_cohort
 from unbrake.errors import InputError, unknown
 from unbrake.models import Model, catalogue
 from unbrake.output import check_targets, write_file
@@ -71,8 +71,8 @@ def derive(
         raise unknown("method", method, METHODS)
     if cohort is None and method not in ("ilsps", "integrated"):
         raise InputError(f"Training {method} needs a cohort.")
-    if method != "ilsps" and not isinstance(cohort, Cohort | None):
-        raise InputError(f"Expected a cohort from unbrake.read, not {type(cohort).__name__}.")
+    if method != "ilsps" and cohort is not None:
+        check_cohort(cohort)
     module = import_module(f"unbrake.training.{METHODS[method]}")
     shared, own = ([field.name for field in fields(kind)] for kind in (Plan, module.Options))
     if strays := [name for name in options if name not in shared + own]:

@@ -90,3 +90,9 @@ class Cohort(Noted):
             rows = expression.samples.get_indexer(chosen)
             expression = expression.subset(rows[rows >= 0]) if (rows >= 0).any() else None
         return replace(self, samples=self.samples.loc[chosen], expression=expression)
+
+
+def check_cohort(given: object) -> None:
+    """Refuse what the API was given in a cohort's place, such as a DataFrame or a path."""
+    if not isinstance(given, Cohort):
+        raise InputError(f"Expected a cohort from unbrake.read, not {type(given).__name__}.")

@@ -16,7 +16,7 @@ from unbrake.models.registry import catalogue
 from unbrake.models.scoring import score_models
 from unbrake.models.steps import Cibersort, Linear, Quantiseq
 from unbrake.readers.expression import open_source, read_matrix
-from unbrake.readers.files import PathLike, is_path, reading
+from unbrake.readers.files import PathLike, reading
 
 SignatureMatrix: TypeAlias = PathLike | pd.DataFrame
 
@@ -62,7 +62,7 @@ def _read_signature(source: SignatureMatrix) -> tuple[pd.DataFrame, list[str]]:
 
 def cibersort_models(source: SignatureMatrix, *, permutations: int = 199) -> list[Model]:
     """A `cibersort_*` model for each cell type of a signature matrix, then `cibersort_p`."""
-    with reading(source if is_path(source) else "signature_matrix"):
+    with reading(source, "signature_matrix"):
         signature, left_out = _read_signature(source)
         cells = list(map(str, signature.columns))
         signed = (cell.lower().replace("+", " pos ") for cell in cells)

@@ -86,8 +86,7 @@ def read(
             raise InputError(f"{option} describes expression, and there is none.")
     files = [locate(source)[0] for source in (expression, *tables, tx2gene) if is_path(source)]
     stated = Unit.parse(unit) if isinstance(unit, str) else unit
-    name = expression if is_path(expression) else "expression"
-    with reading(name):
+    with reading(expression, "expression"):
         source = open_source(expression)
     measured, table = None, None
     log: list[Note] = []
@@ -99,9 +98,9 @@ def read(
     elif columns:
         raise InputError("--column describes a sample table, and there is none.")
     if source is not None:
-        with reading(tx2gene if is_path(tx2gene) else "tx2gene"):
+        with reading(tx2gene, "tx2gene"):
             genes = None if tx2gene is None else read_tx2gene(tx2gene)
-        with reading(name):
+        with reading(expression, "expression"):
             matrix, parts = read_matrix(source, stated, genes)
             measured, notes = to_expression(matrix, stated, nanostring=_says_nanostring(table))
         files[: bool(parts)] = parts  # a folder's files stand for it

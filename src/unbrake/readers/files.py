@@ -34,8 +34,9 @@ _LARGEST_DECODED = 64 << 20
 
 
 @contextmanager
-def reading(name: object) -> Iterator[None]:
-    """Turn a failure to read into our error, with the input's name in front."""
+def reading(source: object, otherwise: str = "the input") -> Iterator[None]:
+    """Turn a failure to read into our error, led by the source's path or, if it is none, a word."""
+    name = source if is_path(source) else otherwise
     try:
         yield
     except InputError as error:

@@ -72,7 +72,7 @@ def read_edges(source: Any) -> tuple[pd.DataFrame, list[Note]]:
     """Pairs of genes, as the categorical columns `a` and `b`, from a file or a DataFrame."""
     if not (is_path(source) or isinstance(source, pd.DataFrame)):
         raise InputError(f"A network is a file or a DataFrame, not {type(source).__name__}.")
-    with reading(source if is_path(source) else "network"):
+    with reading(source, "network"):
         columns = _columns(source)
         if len(columns) == 1:  # spaces between words alone are not taken for a delimiter
             words = pd.Series([columns[0][0], *columns[0][1]]).str.split(n=9, expand=True)

@@ -145,13 +145,13 @@ def _features(numbers: pd.DataFrame, log: list[Note]) -> pd.DataFrame:
 
 def read_endpoints(source: Any) -> pd.DataFrame:
     """Every column of numbers in a table of trials, whatever its header."""
-    with reading(source if is_path(source) else "trials"):
+    with reading(source, "trials"):
         return _numbers(source, [])
 
 
 def read_rates(source: Any, outcome: str | None = None, prognosis: str | None = None) -> Rates:
     """A file or DataFrame. The two rates are found by their headers, unless those are given."""
-    with reading(source if is_path(source) else "table"):
+    with reading(source, "table"):
         log: list[Note] = []
         numbers = _numbers(source, log)
         without = _header(list(numbers), prognosis, "--prognosis")

@@ -8,7 +8,7 @@ from functools import partial
 import pandas as pd
 
 from unbrake import datasets
-from unbrake.cohort import Cohort
+from unbrake.cohort import Cohort, check_cohort
 from unbrake.cohort.outcomes import response_labels
 from unbrake.datasets.registry import DATASETS, overlapping
 from unbrake.errors import InputError, listing, unknown
@@ -142,8 +142,8 @@ def _across(
 
 def train(cohort: Cohort | None, plan: Plan, options: Options) -> Training:
     """Fit the model. One cohort is cross-validated by patient; several, by leaving each out."""
-    if not isinstance(cohort, Cohort | None):
-        raise InputError(f"Expected a cohort from unbrake.read, not {type(cohort).__name__}.")
+    if cohort is not None:
+        check_cohort(cohort)
     inputs = options.inputs and _names(options.inputs, "input", INPUTS, expression=EXPRESSION)
     log: list[Note] = []
     pairs = [] if cohort is None else [(cohort, _patients(cohort, plan))]
