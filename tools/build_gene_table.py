@@ -94,10 +94,10 @@ def main(annotation_path: str, ncbi_path: str) -> None:
     names = names[~names["name"].isin(["1-MAR", "2-MAR", "NA", "NAN", ""])]
     names["gene"] = pd.Index(genes["symbol"]).get_indexer(names["symbol"]).astype("int32")
 
-    options = {"index": False, "compression": "zstd", "compression_level": 19}
+    options = {"compression": "zstd", "compression_level": 19, "chunksize": len(names)}
     columns = ["symbol", "ensembl", "entrez", "length", "coding"]
-    genes[columns].to_parquet(DATA / "genes.parquet", use_dictionary=False, **options)
-    names[["name", "gene"]].to_parquet(DATA / "gene_names.parquet", use_dictionary=False, **options)
+    genes[columns].reset_index(drop=True).to_feather(DATA / "genes.arrow", **options)
+    names[["name", "gene"]].reset_index(drop=True).to_feather(DATA / "gene_names.arrow", **options)
     print(f"{len(genes):,} genes, {genes['coding'].sum():,} coding, {len(names):,} names")
 
 

@@ -7,48 +7,33 @@ import atexit
 import gc
 import signal
 import sys
+from collections.abc import Iterable
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from unbrake.cli import (
-    benchmark,
-    catalogue,
-    datasets,
-    evaluate,
-    genomics,
-    nomogram,
-    predict,
-    run,
-    score,
-    serve,
-    targets,
-    train,
-)
 from unbrake.errors import UnbrakeError
 from unbrake.version import __version__
 
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-app.command()(run.demo)
-app.command()(run.run)
-app.command()(score.score)
-app.command()(predict.predict)
-app.command()(evaluate.evaluate)
-app.add_typer(train.app, name="train")
-app.command()(nomogram.nomogram)
-app.command()(predict.calibrate)
-app.command()(benchmark.benchmark)
-app.command()(targets.targets)
-app.command()(genomics.genomics)
-app.command()(serve.serve)
-app.command()(catalogue.biomarkers)
-app.add_typer(datasets.app, name="datasets")
+# In the order of the help: each command, and the module that has a function of its name or, for
+# a command with commands of its own, an `app`.
+_COMMANDS = {
+    "demo": "run",
+    "run": "run",
+    "score": "score",
+    "predict": "predict",
+    "evaluate": "evaluate",
+    "train": "train",
+    "nomogram": "nomogram",
+    "calibrate": "predict",
+    "benchmark": "benchmark",
+    "targets": "targets",
+    "genomics": "genomics",
+    "serve": "serve",
+    "biomarkers": "catalogue",
+    "datasets": "datasets",
+}
 
 
 def _list_in_full(group: typer.Typer) -> None:
@@ -61,16 +46,12 @@ def _list_in_full(group: typer.Typer) -> None:
             _list_in_full(inner.typer_instance)
 
 
-_list_in_full(app)
-
-
 def _print_version(wanted: bool) -> None:
     if wanted:
         print(f"unbrake {__version__}")
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Show the version.")
@@ -82,6 +63,25 @@ def _options(
     """
 
 
+def _build(names: Iterable[str]) -> typer.Typer:
+    app = typer.Typer(
+        callback=_options,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in names:
+        module = import_module(f"unbrake.cli.{_COMMANDS[name]}")
+        if hasattr(module, "app"):
+            app.add_typer(module.app, name=name)
+        else:
+            app.command()(getattr(module, name))
+    _list_in_full(app)
+    return app
+
+
 def main(arguments: list[str] | None = None) -> None:
     """Exit with 0 on success, and with 2 and a message on bad input."""
     if arguments is None:  # the process is ours
@@ -90,6 +90,9 @@ def main(arguments: list[str] | None = None) -> None:
         # Collecting during the imports, and again at the exit, is a fifth of a short run.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
+        arguments = sys.argv[1:]
+    # Typer prepares every option of every command that it has, so it gets only the one called.
+    app = _build([name for name in arguments[:1] if name in _COMMANDS] or _COMMANDS)
     try:
         app(arguments, prog_name="unbrake")
     except (UnbrakeError, OSError) as error:

@@ -20,12 +20,13 @@ def _unclear(finding: str) -> InputError:
     return InputError(f"cannot tell the unit: {finding}. Give --unit: {UNIT_HELP}")
 
 
-def _whole_share(linear: Floats, tolerance: float) -> float:
+def _whole_share(linear: Floats, tolerance: float = 0) -> float:
     """The share of whole numbers among the small positive values, which rounding spares."""
-    small = linear[(linear > 0.1) & (linear < 200)]
-    small = small if small.size else linear[linear > 0]
-    whole = np.abs(small - np.round(small)) <= tolerance * small
-    return float(np.mean(whole)) if small.size else 0.0
+    small = (linear > 0.1) & (linear < 200)
+    small = small if small.any() else linear > 0
+    nearest = np.rint(linear)
+    whole = np.abs(linear - nearest) <= tolerance * linear if tolerance else linear == nearest
+    return float(np.count_nonzero(whole & small) / (np.count_nonzero(small) or 1))
 
 
 def _are_counts(linear: Floats, offset: float) -> bool:
@@ -47,7 +48,7 @@ def _offset(values: Floats) -> float | None:
 
 def _is_centred(values: Floats) -> bool:
     """Whether genes, or samples, sit around zero. Log abundances are far wider than that."""
-    negative = np.mean(values[~np.isnan(values)] < 0)
+    negative = np.count_nonzero(values < 0) / np.count_nonzero(~np.isnan(values))
     if not 0.25 < negative < 0.8:
         return False
     spread = np.nanpercentile(values, [10, 50, 90])
@@ -55,8 +56,8 @@ def _is_centred(values: Floats) -> bool:
 
 
 def _linear_unit(values: Floats, genome_wide: bool) -> Unit:
-    whole = _whole_share(values, 0)
-    totals = np.nansum(values, axis=1)
+    whole = _whole_share(values)
+    totals = values.sum(axis=1, where=~np.isnan(values))
     if not genome_wide:
         if whole == 1:
             raise _unclear(
@@ -117,14 +118,13 @@ def detect_unit(values: Floats, *, nanostring: bool = False) -> Unit:
     if _is_centred(values) and _offset(values) is None:
         return Unit("zscore")
     logged = np.nanmax(values, axis=1) <= LARGEST_LOG
-    if wide.any() and logged.any() and not logged.all():
-        shallow = _whole_share(values, 0) == 1
-        if not shallow:
-            raise InputError(
-                "some samples look like logarithms and others do not. Put them all in one unit"
-            )
+    # Among read counts, a sample with only small values is merely shallow.
+    if wide.any() and logged.any() and not logged.all() and _whole_share(values) < 1:
+        raise InputError(
+            "some samples look like logarithms and others do not. Put them all in one unit"
+        )
     nanostring = nanostring and not wide.any()
-    if logged.all() and (np.nanmin(values) < 0 or _whole_share(values, 0) < 1):
+    if logged.all() and (np.nanmin(values) < 0 or _whole_share(values) < 1):
         unit = _log_unit(values, bool(wide.any()))
         return replace(unit, quantity="nanostring") if nanostring else unit
     if np.nanmin(values) < 0:

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from unbrake.arrays import Flags, Floats, Integers
+from unbrake.arrays import Flags, Floats, Integers, joined
 from unbrake.cohort.genes import MIN_UNIVERSE_COVERAGE, exonic_lengths, universe
 from unbrake.cohort.units import Unit
 from unbrake.parallel import map_blocks
@@ -116,17 +116,16 @@ class Expression:
     def library(self) -> Library:
         coding = self.select(universe())
 
-        def measure(rows: slice) -> tuple[Floats, Floats, Flags, Floats]:
+        def measure(rows: slice) -> Library:
             block = self._unscaled(coding, rows)
             measured = ~np.isnan(block)
             flat = np.fmax.reduce(block, axis=1) == np.fmin.reduce(block, axis=1)
             genes, total = measured.sum(axis=1), block.sum(axis=1, where=measured)
             detected = (block > total[:, None] * (_DETECTED_TPM / 1e6)).sum(axis=1)
             empty = flat & (genes > _FEW_GENES)
-            return genes / block.shape[1], total, empty, detected / genes.clip(1)
+            return Library(genes / block.shape[1], total, empty, detected / genes.clip(1))
 
-        parts = zip(*map_blocks(measure, *self.values.shape), strict=True)
-        return Library(*(np.concatenate(part) for part in parts))
+        return Library(*joined(map_blocks(measure, *self.values.shape)))
 
     @cached_property
     def assay(self) -> pd.Series:

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from unbrake.arrays import Floats
 
@@ -30,7 +29,8 @@ _MONTHS = {"03": "MAR", "09": "SEP", "12": "DEC"}
 
 @cache
 def _table(name: str) -> pa.Table:
-    return pq.ParquetFile(DATA / f"{name}.parquet").read()
+    with pa.OSFile(str(DATA / f"{name}.arrow")) as stream:
+        return pa.ipc.open_file(stream).read_all()
 
 
 def _look_up(keys: list[str]) -> list[str | None]:

@@ -9,7 +9,6 @@ import pandas as pd
 
 from unbrake.arrays import Floats
 from unbrake.cohort.genes import gene_labels
-from unbrake.datasets.download import fetch_file
 from unbrake.errors import DownloadError
 from unbrake.stats.nonnegative import nonnegative
 
@@ -39,6 +38,8 @@ def til10() -> pd.DataFrame:
     The file is small, and scoring must not hang on a network that drops packets. A name look-up
     has no time limit of its own, hence the thread.
     """
+    from unbrake.datasets.download import fetch_file
+
     answers: SimpleQueue[pd.DataFrame | Exception] = SimpleQueue()
 
     def fetch() -> None:

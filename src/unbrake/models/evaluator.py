@@ -1,7 +1,7 @@
 """Run models' steps on a cohort."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from itertools import chain
 
 import numpy as np
@@ -14,11 +14,12 @@ from unbrake.models.inputs import Inputs
 from unbrake.models.steps import Deconvolution, Enrichment, Forest, Gene, Source, Step
 
 
-def _content(step: Step) -> object:
-    """What a step computes. A forest takes longer to write out than to run on one sample."""
+def _content(step: Step) -> Hashable:
+    """What a step computes, whatever it and its inputs are called."""
     if isinstance(step, Forest):
-        return step.trees
-    return step.model_dump_json(exclude={"name", "inputs"})
+        return step.trees  # hashing its nodes takes longer than running it on one sample
+    fields = (value for name, value in step if name not in ("name", "inputs"))
+    return tuple(tuple(value.values()) if isinstance(value, dict) else value for value in fields)
 
 
 class Evaluator:
@@ -34,7 +35,8 @@ class Evaluator:
             if isinstance(step, Enrichment):
                 sets[step.ranking(within_cohort)] += step.gene_sets
         lists = (step.genes for step in steps if isinstance(step, Gene | Deconvolution))
-        self.inputs = Inputs(cohort, chain.from_iterable(lists), sets)
+        moments = any(isinstance(step, Gene) and step.scale == "sample_z" for step in steps)
+        self.inputs = Inputs(cohort, chain.from_iterable(lists), sets, moments=moments)
         self._numbers: dict[tuple[object, ...], int] = {}
         self._values: list[Floats] = []
 

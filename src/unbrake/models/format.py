@@ -228,8 +228,9 @@ class Model(Data):
 def load_model(path: PathLike) -> Model:
     """Read a model file. Nothing in it is run, and any fault in it is an `InputError`."""
     with reading(path):
-        with Path(path).expanduser().open("rb") as stream:
-            content = stream.read(MAX_BYTES + 1)
+        file = Path(path).expanduser()
+        with file.open("rb") as stream:  # a pipe has no size, and may have no end
+            content = stream.read(min(file.stat().st_size or MAX_BYTES, MAX_BYTES) + 1)
         if len(content) > MAX_BYTES:
             raise InputError(f"a model file has at most {MAX_BYTES >> 20} MiB")
         try:

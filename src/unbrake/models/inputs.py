@@ -20,11 +20,17 @@ Scale = Literal["linear", "log", "sample_z"]
 class Inputs:
     """A cohort's genes, gene sets and columns, measured once for all the models of a run.
 
-    Every array has a row for each sample of the cohort, and NaN where it has no value.
+    Every array has a row for each sample of the cohort, and NaN where it has no value. The scale
+    `sample_z` needs `moments`, which take a pass over all the coding genes.
     """
 
     def __init__(
-        self, cohort: Cohort, genes: Iterable[str], sets: Mapping[Ranking, Sequence[GeneSet]]
+        self,
+        cohort: Cohort,
+        genes: Iterable[str],
+        sets: Mapping[Ranking, Sequence[GeneSet]],
+        *,
+        moments: bool = False,
     ) -> None:
         self.cohort = cohort
         self.size = len(cohort)
@@ -37,7 +43,9 @@ class Inputs:
         self._symbol = dict(zip(names, gene_labels(names), strict=True))
         current = {ranking: [self._current(s) for s in group] for ranking, group in sets.items()}
         if names:
-            self._measurements = measure(cohort.expression, self._current(genes), current)
+            self._measurements = measure(
+                cohort.expression, self._current(genes), current, moments=moments
+            )
         self._rows = cohort.samples.index.get_indexer(cohort.expression.samples)
 
     @cached_property
@@ -63,7 +71,8 @@ class Inputs:
         if scale != "linear":
             values = log_scale(values, expression)
         if scale == "sample_z":
-            values = (values - found.log_mean[:, None]) / found.log_sd[:, None]
+            mean, sd = np.hsplit(found.log_moments, 2)
+            values = (values - mean) / sd
         return self._aligned(values)
 
     def measured(self, genes: Sequence[str]) -> Flags:
@@ -80,13 +89,12 @@ class Inputs:
         """Each set's ES, the share of its genes that were ranked, and the number ranked in all."""
         if self._measurements is None:
             return self._absent(len(sets)), self._absent(len(sets)), self._absent(1)
-        found = self._measurements.rankings[ranking]
+        found, places = self._measurements.rankings[ranking], self._measurements.places[ranking]
         current = [self._current(genes) for genes in sets]
-        columns = [found.sets[genes] for genes in current]
+        columns = [places[genes] for genes in current]
         share = found.members[:, columns] / [len(set(genes)) for genes in current]
-        parts = found.scores[:, columns], share, found.genes[:, None]
-        scores, share, genes = map(self._aligned, parts)
-        return scores, share, genes
+        scores, ranked = found.scores[:, columns], found.genes[:, None]
+        return self._aligned(scores), self._aligned(share), self._aligned(ranked)
 
     def coverage(self, name: Universe) -> Floats:
         """The share of a universe that each sample measured."""

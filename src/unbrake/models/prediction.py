@@ -15,9 +15,10 @@ from unbrake.errors import InputError, count, unknown
 from unbrake.models.calibration import Calibration, Input
 from unbrake.models.evaluator import Evaluator
 from unbrake.models.format import Model
-from unbrake.models.reasons import Reasons
-from unbrake.models.scoring import other_cancer_type, score_models
+from unbrake.models.reasons import Reasons, other_cancer_type
+from unbrake.models.scoring import score_models
 from unbrake.models.steps import Column, Gene, Marginal, Probability, Quantile, Survival
+from unbrake.models.steps.arithmetic import expit
 from unbrake.notes import Note, Noted, affected
 
 HORIZONS = {"os": (12, 24), "pfs": (6,)}
@@ -113,7 +114,7 @@ class Predictions(Noted):
     @cached_property
     def baseline(self) -> float:
         """The reference patient's probability."""
-        return float(1 / (1 + np.exp(-_log_odds(_nobody(log_odds_step(self.model)))[0])))
+        return float(expit(_log_odds(_nobody(log_odds_step(self.model))))[0])
 
     @cached_property
     def contributions(self) -> pd.DataFrame:

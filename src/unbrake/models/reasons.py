@@ -13,6 +13,7 @@ from unbrake.errors import listing
 from unbrake.models.format import Model
 from unbrake.models.inputs import Inputs
 from unbrake.models.steps import Deconvolution, Enrichment, Gene, Impute, Linear
+from unbrake.models.steps.base import covers
 
 _ASSAYS = {
     "rnaseq": "whole-transcriptome RNA-seq",
@@ -98,6 +99,14 @@ def reads_expression(model: Model, cohort: Cohort) -> Flags:
     return np.any([cohort.column(name).isna() for name in model.ready_made], axis=0)
 
 
+def other_cancer_type(model: Model, cohort: Cohort) -> Flags:
+    """The samples of a stated type that the model was not made for."""
+    if model.applies.cancer_types is None:
+        return np.zeros(len(cohort), dtype=bool)
+    stated = cohort.column("cancer_type")
+    return np.asarray(stated.notna() & ~stated.isin(model.applies.cancer_types))
+
+
 def inapplicable(model: Model, inputs: Inputs) -> Reasons:
     """The reasons that hold before anything is computed."""
     cohort, applies = inputs.cohort, model.applies
@@ -138,10 +147,9 @@ def explain_failures(model: Model, inputs: Inputs, failed: Flags, reasons: Reaso
         return
 
     if model.takes_any_subset:
-        if model.applies.cancer_types and "cancer_type" in model.columns:
-            stated = inputs.cohort.column("cancer_type")
+        if "cancer_type" in model.columns:
             reasons.give(
-                failed & np.asarray(stated.notna() & ~stated.isin(model.applies.cancer_types)),
+                failed & other_cancer_type(model, inputs.cohort),
                 "was not trained on this cancer type, and has no other input that it can use",
             )
         reasons.give(failed, f"has no input that it can use; it takes {coverage_rule(model)}")
@@ -168,7 +176,7 @@ def explain_failures(model: Model, inputs: Inputs, failed: Flags, reasons: Reaso
         missing = ~inputs.measured(genes)
         for step in model.steps:
             if isinstance(step, Deconvolution) and len(step.genes) == len(genes):
-                covered = 1 - missing.mean(axis=1) >= step.min_coverage - 1e-9
+                covered = covers(1 - missing.mean(axis=1), step.min_coverage)
                 reasons.give(failed & covered, "no mixture of the signature's cell types fits it")
         reasons.give_by_gap(failed & reads, missing, genes, too_few)
     name_gaps([name for name in model.columns if name not in model.ready_made], "needs more of")

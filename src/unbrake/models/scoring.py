@@ -6,14 +6,20 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from unbrake.arrays import Flags, Floats
+from unbrake.arrays import Floats
 from unbrake.cohort import Cohort
 from unbrake.errors import DownloadError, InputError, count, listing
 from unbrake.features.checks import check_samples
 from unbrake.models.evaluator import Evaluator
 from unbrake.models.format import Model
 from unbrake.models.inputs import Inputs
-from unbrake.models.reasons import Reasons, explain_failures, inapplicable, reads_expression
+from unbrake.models.reasons import (
+    Reasons,
+    explain_failures,
+    inapplicable,
+    other_cancer_type,
+    reads_expression,
+)
 from unbrake.notes import Note, Noted, affected
 
 _FEWEST_FOR_REFIT = 3
@@ -49,14 +55,6 @@ class Scores(Noted):
         computed = int(self.table.notna().any().sum())
         samples = count(len(self.table), "sample")
         return f"<Scores: {computed} of {len(self.models)} biomarkers for {samples}>"
-
-
-def other_cancer_type(model: Model, cohort: Cohort) -> Flags:
-    """The samples of a stated type that the model was not made for."""
-    stated = cohort.column("cancer_type")
-    if model.applies.cancer_types is None:
-        return np.zeros(len(cohort), dtype=bool)
-    return np.asarray(stated.notna() & ~stated.isin(model.applies.cancer_types))
 
 
 def _cutoffs(model: Model, cohort: Cohort) -> np.ndarray:

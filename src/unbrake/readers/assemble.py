@@ -18,8 +18,10 @@ from unbrake.readers.transcripts import read_tx2gene
 
 
 def _join(
-    expression: Expression, table: pd.DataFrame
+    expression: Expression, table: pd.DataFrame | None
 ) -> tuple[Expression, pd.DataFrame, list[Note]]:
+    if table is None:
+        return expression, pd.DataFrame(index=expression.samples), []
     samples, notes = match_ids(expression.samples, table.index)
     expression = replace(expression, samples=samples) if notes else expression
     undescribed = expression.samples[~expression.samples.isin(table.index)]
@@ -34,6 +36,20 @@ def _join(
         if len(lone):
             notes.append(Note("caution", "sample", f"these samples have no {lack}", tuple(lone)))
     return expression, table.reindex(expression.samples.append(unmeasured)), notes
+
+
+def _sample_table(
+    tables: list[Any], expression: Any, columns: Mapping[str, str]
+) -> tuple[pd.DataFrame | None, list[Note]]:
+    """The user's tables as one, or else an AnnData's `obs`."""
+    if tables:
+        return read_sample_tables(tables, columns)
+    if isinstance(expression, Annotated) and len(expression.samples.columns):
+        obs = expression.samples.rename_axis("obs_names")
+        return read_sample_tables([obs], {**columns, "sample": "obs_names"}, "obs")
+    if columns:
+        raise InputError("--column describes a sample table, and there is none.")
+    return None, []
 
 
 def _says_nanostring(table: pd.DataFrame | None) -> bool:
@@ -88,27 +104,17 @@ def read(
     stated = Unit.parse(unit) if isinstance(unit, str) else unit
     with reading(expression, "expression"):
         source = open_source(expression)
-    measured, table = None, None
-    log: list[Note] = []
-    if tables:
-        table, log = read_sample_tables(tables, columns or {})
-    elif isinstance(source, Annotated) and len(source.samples.columns):
-        obs = [source.samples.rename_axis("obs_names")]
-        table, log = read_sample_tables(obs, {**(columns or {}), "sample": "obs_names"}, "obs")
-    elif columns:
-        raise InputError("--column describes a sample table, and there is none.")
+    table, log = _sample_table(tables, source, columns or {})
+    measured = None
     if source is not None:
         with reading(tx2gene, "tx2gene"):
             genes = None if tx2gene is None else read_tx2gene(tx2gene)
         with reading(expression, "expression"):
             matrix, parts = read_matrix(source, stated, genes)
             measured, notes = to_expression(matrix, stated, nanostring=_says_nanostring(table))
-        files[: bool(parts)] = parts  # a folder's files stand for it
-        log = [*notes, *log]
-    if measured is not None and table is not None:
-        measured, table, notes = _join(measured, table)
-        log += notes
-    elif measured is not None:
-        table = pd.DataFrame(index=measured.samples)
+        if parts:  # a folder's files stand for it
+            files[:1] = parts
+        measured, table, joined = _join(measured, table)
+        log = [*notes, *log, *joined]
     options = {"unit": stated and str(stated), "columns": dict(columns or {}), "tx2gene": tx2gene}
     return with_timepoint(Cohort(table, measured, tuple(log), tuple(files), options), timepoint)

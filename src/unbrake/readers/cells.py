@@ -17,6 +17,7 @@ from unbrake.errors import InputError
 
 Decimal = Literal[".", ","] | None
 
+TOTALS = r"(grand ?)?totals?|sum|mean|average|median"  # what labels a closing row or column
 MISSING = ("", "NA", "N/A", "NaN", "nan", "null", "NULL")
 _MISSING = re.compile(
     r"|[-–—.?]+|#?n/?a|<na>|n\.a\.|nan|nat|null|none|nd|n\.d\.|unk|unknown|missing|\[[a-z ]+\]"

@@ -15,7 +15,7 @@ from unbrake.cohort.detection import LARGEST_LOG, detect_unit
 from unbrake.cohort.expression import dense
 from unbrake.cohort.genes import MIN_UNIVERSE_COVERAGE, current_symbols, exonic_lengths, universe
 from unbrake.errors import InputError, count, listing
-from unbrake.notes import Note, affected
+from unbrake.notes import Kind, Note, affected
 from unbrake.parallel import map_blocks
 from unbrake.readers import geo
 from unbrake.readers.annotated import Annotated, from_anndata, is_anndata, read_h5ad
@@ -108,13 +108,13 @@ def _identify(ids: Sequence[str]) -> tuple[pd.Index, list[Note]]:
     genes = pd.Index([s or name for name, s in zip(ids, symbols, strict=True)], dtype=object)
     changed = [f"{name} → {s}" for name, s in zip(ids, symbols, strict=True) if s and s != name]
     repeated = genes[genes.duplicated() & pd.notna(symbols)].unique()
-    notes = [
+    notes: list[tuple[Kind, Sequence[str], str, str]] = [
         ("converted", changed, "id", "given current symbols"),
         ("converted", repeated, "gene", "summed over several rows"),
         ("dropped", unknown, "id", "unknown or ambiguous, and left out of the biomarkers"),
     ]
     return genes, [
-        Note(kind, "genes", f"{count(len(names), noun)} {fate}: {listing(names, 3)}")  # type: ignore[arg-type]
+        Note(kind, "genes", f"{count(len(names), noun)} {fate}: {listing(names, 3)}")
         for kind, names, noun, fate in notes
         if len(names)
     ]
@@ -130,7 +130,8 @@ def _detect(expression: Expression, nanostring: bool) -> Unit:
             f"sample {expression.samples[rows[row]]} has {values[row, column]:g} for "
             f"{expression.genes[column]}. Take logarithms with a pseudocount, as in log2(x + 1)"
         )
-    return detect_unit(values[:, coding if coding.any() else slice(None)], nanostring=nanostring)
+    values = values.compress(coding, axis=1) if coding.any() else values
+    return detect_unit(values, nanostring=nanostring)
 
 
 def _own_lengths(lengths: Floats | None, genes: pd.Index) -> tuple[Floats | None, list[Note]]:

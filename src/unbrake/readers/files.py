@@ -1,15 +1,17 @@
 """Open users' files, and name the file in whatever goes wrong with it."""
 
 import bz2
-import gzip
 import io
 import lzma
 import os
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, Literal, TypeGuard
+
+from isal import igzip
+from isal.igzip_lib import IsalError
 
 from unbrake.errors import InputError
 from unbrake.readers.limits import check_unpacked
@@ -19,7 +21,7 @@ Format = Literal["workbook", "parquet", "h5ad", "r", "text"]
 
 NOT_TEXT = "this is not UTF-8 text. Save it as 'CSV UTF-8' or as an xlsx workbook"
 _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    b"\x1f\x8b": gzip.open,
+    b"\x1f\x8b": igzip.open,  # four times as fast as the standard library's
     b"BZh91AY": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
@@ -43,7 +45,7 @@ def reading(source: object, otherwise: str = "the input") -> Iterator[None]:
         raise InputError(f"{name}: {str(error).rstrip('.')}.".replace("?.", "?")) from error
     except UnicodeDecodeError as error:
         raise InputError(f"{name}: {NOT_TEXT}.") from error
-    except (EOFError, zlib.error, gzip.BadGzipFile, lzma.LZMAError) as error:
+    except (EOFError, IsalError, igzip.BadGzipFile, lzma.LZMAError) as error:
         raise InputError(f"{name}: the compressed file is damaged or cut short.") from error
     except OSError as error:
         raise InputError(f"{name}: {error.strerror or error}.") from error
@@ -125,14 +127,13 @@ def open_utf8(path: Path) -> IO[bytes]:
     if not stream.seekable() or path.stat().st_size > _LARGEST_DECODED:
         return stream
     with stream:
-        data = stream.read()
-    if not data.isascii():
-        from bs4 import UnicodeDammit
+        if all(map(bytes.isascii, iter(partial(stream.read, 1 << 16), b""))):
+            return path.open("rb")
+    from bs4 import UnicodeDammit
 
-        # It tries these in order, so valid UTF-8 is never taken for anything else.
-        text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
-        data = (text or "").encode(errors="replace")
-    return io.BytesIO(data)
+    # It tries these in order, so valid UTF-8 is never taken for anything else.
+    decoded = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"])
+    return io.BytesIO((decoded.unicode_markup or "").encode(errors="replace"))
 
 
 def open_text(path: Path) -> IO[str]:

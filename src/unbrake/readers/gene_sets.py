@@ -6,6 +6,7 @@ from unbrake.cohort.genes import current_symbols
 from unbrake.errors import InputError
 from unbrake.readers.cells import clean
 from unbrake.readers.files import PathLike, locate, open_text, reading
+from unbrake.stats.membership import gene_lists
 
 GeneSets = Mapping[str, Iterable[str]]
 
@@ -13,9 +14,8 @@ GeneSets = Mapping[str, Iterable[str]]
 def read_gene_sets(source: PathLike | GeneSets) -> dict[str, list[str]]:
     """Sets from a mapping, or from a GMT file: a name, a description and genes on each line."""
     if isinstance(source, Mapping):
-        if loose := [name for name, genes in source.items() if isinstance(genes, str)]:
-            raise InputError(f"Gene set {loose[0]!r} must be a list of genes, not one string.")
-        return {str(name): [str(gene) for gene in genes] for name, genes in source.items()}
+        lists = zip(source, gene_lists(source), strict=True)
+        return {str(name): [str(gene) for gene in genes] for name, genes in lists}
     sets: dict[str, list[str]] = {}
     descriptions = []
     with reading(source), open_text(locate(source)[0]) as lines:

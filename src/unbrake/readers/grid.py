@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
@@ -77,23 +77,18 @@ class Table:
     decimal: Decimal = "."
     log: tuple[Note, ...] = ()
     labels: int = 0
+    _distinct: dict[int, tuple[np.ndarray, np.ndarray]] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
 
     def distinct(self, position: int) -> tuple[np.ndarray, np.ndarray]:
         """A column's distinct cells as clean text, and which of them each row has."""
-        column = self.columns[position]
-        is_text = pa.types.is_string(column.type)
-        column = column.fill_null("") if is_text else column
-        encoded = column.combine_chunks().dictionary_encode(null_encoding="encode")
-        texts = np.array(encoded.dictionary.to_pylist(), dtype=object)
-        untidy = np.ones(len(texts), dtype=bool)
-        if is_text:
-            found = pc.match_substring_regex(encoded.dictionary, r"^[ '=]| $|[^ -~]")
-            untidy = found.to_numpy(zero_copy_only=False)
-        texts[untidy] = [tidy(cell) for cell in texts[untidy]]
-        return texts, encoded.indices.to_numpy()
+        if position not in self._distinct:
+            self._distinct[position] = _encode(self.columns[position])
+        return self._distinct[position]
 
     def text(self, position: int) -> np.ndarray:
         """A column as clean text; an empty cell is the empty string."""
@@ -121,6 +116,19 @@ def tidy(cell: object) -> str:
     if text.startswith("'"):
         return _disarmed.sub(r"\1", text)
     return text[2:-1] if text.startswith('="') and text.endswith('"') else text  # Excel's ="007"
+
+
+def _encode(column: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:
+    is_text = pa.types.is_string(column.type)
+    column = column.fill_null("") if is_text else column
+    encoded = column.combine_chunks().dictionary_encode(null_encoding="encode")
+    if is_text:
+        texts = encoded.dictionary.to_numpy(zero_copy_only=False)
+        untidy = np.asarray(pc.match_substring_regex(encoded.dictionary, r"^[ '=]| $|[^ -~]"))
+        texts[untidy] = [tidy(cell) for cell in texts[untidy]]
+    else:
+        texts = np.array([tidy(cell) for cell in encoded.dictionary.to_pylist()], dtype=object)
+    return texts, encoded.indices.to_numpy()
 
 
 def from_rows(

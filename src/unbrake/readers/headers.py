@@ -48,6 +48,11 @@ def recognise(header: str) -> Match | None:
     return _find(key, COLUMNS)
 
 
+def meanings(header: Row) -> list[str | None]:
+    """The schema's name for each of a table's columns, where it has one."""
+    return [match.name if (match := recognise(title)) else None for title in header]
+
+
 def recognise_part(header: str) -> Match | None:
     """The part of NLR or BMI that a header means."""
     return _find(_key(header), PARTS)

@@ -83,18 +83,8 @@ def _gct_layout(rows: Sequence[Row]) -> Layout | None:
     return Layout(header, 3 + annotated, 1 + described, genes) if header else None
 
 
-def find_layout(rows: Sequence[Row], is_header: HeaderTest | None = None) -> Layout:
-    """Pass over comments, titles and empty rows to the header.
-
-    The header is the first row that `is_header` knows, or else the first about as wide as the data.
-    """
-    if layout := _gct_layout(rows):
-        return layout
-    content = [(at, row) for at, row in enumerate(rows) if filled(row) and not is_comment(row)]
-    if not content:
-        raise InputError(
-            "the file is empty" if not any(map(filled, rows)) else "it has only comments"
-        )
+def _table_rows(content: list[tuple[int, Row]]) -> list[tuple[int, Row]]:
+    """Those of the numbered rows that are about as wide as the data, and so are no titles."""
     widths = Counter(_extent(row) for _, row in content[1:] or content)
     usual = max(widths, key=lambda width: (widths[width], width))
     margin = min(next(i for i, cell in enumerate(row) if cell.strip()) for _, row in content)
@@ -104,7 +94,20 @@ def find_layout(rows: Sequence[Row], is_header: HeaderTest | None = None) -> Lay
     titles = {
         at for at, row in wide[:-1] if filled(row) == 1 and len(row) > 1 and row[margin].strip()
     }
-    wide = [(at, row) for at, row in wide if at not in titles] or content
+    return [(at, row) for at, row in wide if at not in titles] or content
+
+
+def find_layout(rows: Sequence[Row], is_header: HeaderTest | None = None) -> Layout:
+    """Pass over comments, titles and empty rows to the header.
+
+    The header is the first row that `is_header` knows, or else the first about as wide as the data.
+    """
+    if layout := _gct_layout(rows):
+        return layout
+    content = [(at, row) for at, row in enumerate(rows) if filled(row) and not is_comment(row)]
+    if not content:
+        raise InputError("it has only comments" if any(map(filled, rows)) else "the file is empty")
+    wide = _table_rows(content)
     known = [(at, row) for at, row in wide[:10] if is_header and is_header(row)]
     at, row = (known or wide)[0]
     if is_header and not known and at and is_comment(rows[at - 1]):

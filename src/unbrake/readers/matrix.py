@@ -17,12 +17,7 @@ from unbrake.cohort.genes import current_symbols
 from unbrake.errors import InputError, count, listing
 from unbrake.notes import Note
 from unbrake.readers import headers, long_form
-from unbrake.readers.cells import (
-    is_number,
-    is_remark,
-    squash,
-    to_numbers,
-)
+from unbrake.readers.cells import TOTALS, is_number, is_remark, squash, to_numbers
 from unbrake.readers.grid import Block, Table, as_index, from_frame
 from unbrake.readers.limits import check_shape
 from unbrake.readers.orientation import (
@@ -46,7 +41,7 @@ _ANNOTATION = re.compile(
     rf"|effectivelength|locusid|accession|codeclass|{_LENGTH.pattern}"
 )
 _SUMMARY = re.compile(
-    r"N_(unmapped|multimapping|noFeature|ambiguous)|(grand )?totals?|sum|mean|average|median"
+    rf"{TOTALS}|N_(unmapped|multimapping|noFeature|ambiguous)"
     r"|(__)?(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)",
     re.IGNORECASE,
 )
@@ -174,6 +169,25 @@ def _from_long(
     return Matrix(*wide, log=(*table.log, *log, note))
 
 
+def _describes_genes(header: str) -> bool:
+    return names_genes(header) or _ANNOTATION.fullmatch(squash(header)) is not None
+
+
+def _annotations(table: Table, ids: int, by_column: bool) -> list[int]:
+    """The columns that hold no expression. Those before an early column of `ids` are among them."""
+    parsed = parsed_span(table)
+    early = ids < min(20, len(table.header) - 1) and not (by_column and opens_with_a_gene(table))
+    leading = max(table.labels, ids if early else 0)
+    return [
+        at
+        for at, header in enumerate(table.header)
+        if at < leading
+        or (not by_column and _describes_genes(header))
+        or _SUMMARY.fullmatch(header)
+        or (at not in parsed and holds_words(table, at))
+    ]
+
+
 def from_table(table: Table) -> Matrix:
     """A table with genes in its rows or in its columns."""
     _check_header(table)
@@ -185,20 +199,7 @@ def from_table(table: Table) -> Matrix:
     if not names:
         raise InputError(f"no row has an id in the column {table.header[position]!r}")
 
-    parsed = parsed_span(table)
-    keys = [] if by_column else [squash(header) for header in table.header]
-    early = position < min(20, len(table.header) - 1) and not (
-        by_column and opens_with_a_gene(table)
-    )
-    leading = max(table.labels, position if early else 0)
-    annotations = [
-        at
-        for at, header in enumerate(table.header)
-        if at < leading
-        or (keys and (names_genes(keys[at]) or _ANNOTATION.fullmatch(keys[at])))
-        or _SUMMARY.fullmatch(header)
-        or (at not in parsed and holds_words(table, at))
-    ]
+    annotations = _annotations(table, position, by_column)
     skipped = {position, *annotations}
     columns = [at for at in range(len(table.header)) if at not in skipped]
     if not columns:
@@ -209,14 +210,14 @@ def from_table(table: Table) -> Matrix:
         message = f"columns that hold no expression: {listing(others)}"
         log.append(Note("dropped", "expression", message))
     given, notes = [table.header[at] for at in columns], (*table.log, *log)
-    if not by_column and len(_MEASURES.intersection(keys[at] for at in columns)) > 1:
+    if not by_column and len(_MEASURES.intersection(map(squash, given))) > 1:
         raise InputError(
             f"the columns {listing(given)} are measures of one sample, not samples. Keep one"
         )
     values = _numbers(table, columns, names)
     if by_column:
         return Matrix(_by_sample(values), names, given, log=notes)
-    own = [at for at in annotations if _LENGTH.fullmatch(keys[at])]
+    own = [at for at in annotations if _LENGTH.fullmatch(squash(table.header[at]))]
     lengths = column_numbers(table, own[0], names) if own else None
     return Matrix(_by_sample(values.T), given, names, lengths, notes)
 
@@ -238,7 +239,7 @@ def from_data_frame(frame: pd.DataFrame) -> Matrix:
                 if not headers.names_samples(columns[0]):
                     return Matrix(values(transposed=False), rows, columns)
             elif not isinstance(frame.index, pd.RangeIndex) and not any(
-                names_genes(k) or _ANNOTATION.fullmatch(k) for k in map(squash, columns)
+                map(_describes_genes, columns)
             ):
                 return Matrix(values(transposed=True), columns, rows)
     return from_table(from_frame(frame, matrix=True))

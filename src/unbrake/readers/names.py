@@ -10,7 +10,7 @@ from unbrake.readers.headers import recognise
 Names = str | Iterable[str] | None
 
 
-def listed(names: Names) -> tuple[str, ...]:
+def listed(names: object) -> tuple[str, ...]:
     """Names given in a list, with commas, or both.
 
     >>> listed(["gep, tmb", "cyt"])
@@ -43,7 +43,7 @@ def find_column(name: str, columns: Collection[str], kind: str = "column") -> st
 
 def months_of(given: float | Iterable[float | str]) -> tuple[float, ...]:
     try:
-        months = tuple(map(float, listed(given if isinstance(given, Iterable) else str(given))))  # type: ignore[arg-type]
+        months = tuple(map(float, listed(given)))
     except ValueError:
         months = ()
     if not months or not all(0 < month < 1200 for month in months):

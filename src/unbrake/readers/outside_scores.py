@@ -7,12 +7,12 @@ import pandas as pd
 
 from unbrake.errors import InputError
 from unbrake.notes import Note
-from unbrake.readers import cells
 from unbrake.readers.files import is_path, reading
-from unbrake.readers.headers import recognise
+from unbrake.readers.headers import meanings
 from unbrake.readers.joining import match_ids
+from unbrake.readers.measures import read_measures
 from unbrake.readers.samples import sample_index
-from unbrake.readers.tables import Table, read_table
+from unbrake.readers.tables import read_table
 
 
 class OutsideScores(NamedTuple):
@@ -35,49 +35,23 @@ class OutsideScores(NamedTuple):
             )
 
 
-def holds_words(table: Table, position: int) -> bool:
-    """Whether half or more of a column's distinct values are no numbers."""
-    given = [text for text in pd.unique(table.text(position)) if not cells.is_missing(text)]
-    numbers = sum(cells.spells_number(text.removesuffix("%")) for text in given)
-    return bool(given) and numbers <= len(given) / 2
-
-
-def numbers_in(table: Table, position: int, ids: np.ndarray) -> np.ndarray | None:
-    """A column as numbers; None if it is one of words. A stray word among numbers is refused."""
-    if holds_words(table, position):
-        return None
-    name, column = table.header[position], table.columns[position]
-    values = cells.to_numbers(
-        column,
-        table.decimal,
-        lambda row: f"{name} of {ids[row]}",
-        lambda text, decimal: cells.to_number(text.strip().removesuffix("%"), decimal),
-    )
-    return np.where(np.isfinite(values), values, np.nan)
-
-
 def read_outside_scores(source: Any) -> OutsideScores:
     """A file or DataFrame with a column of sample ids, perhaps one of cohorts, and the scores."""
     name = source if is_path(source) else "scores"
     with reading(name):
         table = read_table(source.to_frame() if isinstance(source, pd.Series) else source)
-        known = [match and match.name for match in map(recognise, table.header)]
+        known = meanings(table.header)
         cohort = known.index("cohort") if "cohort" in known else None
         others = [position for position in range(len(known)) if position != cohort]
         if len(others) < 2:
             raise InputError("expected a column of sample ids and a column for each score")
         key = known.index("sample") if "sample" in known else others[0]
         table = table.rows(table.has_value(key))
-        ids = table.text(key)
         others = [position for position in others if position != key and table.header[position]]
-        columns = {table.header[position]: numbers_in(table, position, ids) for position in others}
-        if len(columns) < len(others):
-            raise InputError("two columns have the same header")
-        numeric = {header: values for header, values in columns.items() if values is not None}
-        if not numeric:
+        scores, words = read_measures(table, others, table.text(key))
+        if scores.columns.empty:
             raise InputError("no column holds numbers")
     message = "is not a column of numbers, so it is no score"
-    notes = [Note("dropped", header, message) for header in columns if header not in numeric]
-    cohorts = [""] * len(ids) if cohort is None else [text.lower() for text in table.text(cohort)]
-    scores = pd.DataFrame(numeric, pd.Index(ids, object))
+    notes = [Note("dropped", header, message) for header in words]
+    cohorts = [""] * len(table) if cohort is None else [text.lower() for text in table.text(cohort)]
     return OutsideScores(name, scores, np.array(cohorts, dtype=object), notes)

@@ -3,19 +3,21 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from unbrake.arrays import Flags, Floats, Integers
 from unbrake.cohort import disk
 from unbrake.readers.files import parsing
 from unbrake.readers.grid import Block, Table, from_frame, tidy
 from unbrake.readers.limits import check_shape, check_unpacked
+
+if TYPE_CHECKING:
+    from pyarrow.parquet import ParquetFile
 
 _LEADING_COLUMNS = 20  # numbers before a column of text are annotations this far in
 
@@ -28,7 +30,9 @@ def _decoded_size(column: pa.ChunkedArray) -> int:
     return sum(pc.sum(part).as_py() or 0 for part in lengths)
 
 
-def _open(path: Path) -> pq.ParquetFile:
+def _open(path: Path) -> "ParquetFile":
+    import pyarrow.parquet as pq
+
     stream = pa.OSFile(str(path))
     about = pq.read_metadata(stream)
     check_shape(about.num_rows, about.num_columns)
@@ -53,7 +57,7 @@ def read_parquet(path: Path) -> pd.DataFrame:
 class UnreadNumbers:
     """Stands for the array of some `rows` of a file's columns of numbers, or for its transpose."""
 
-    file: pq.ParquetFile
+    file: "ParquetFile"
     names: np.ndarray
     rows: Integers
     transposed: bool = False

@@ -11,8 +11,8 @@ from unbrake.errors import InputError, listing
 from unbrake.notes import Note
 from unbrake.readers.cells import squash
 from unbrake.readers.files import is_path, reading
-from unbrake.readers.headers import recognise
-from unbrake.readers.outside_scores import holds_words, numbers_in
+from unbrake.readers.headers import meanings, recognise
+from unbrake.readers.measures import mostly_words, read_measures
 from unbrake.readers.samples import data_rows
 from unbrake.readers.tables import read_table
 
@@ -102,8 +102,8 @@ def _numbers(source: Any, log: list[Note]) -> pd.DataFrame:
     log += table.log
     if len(table.header) < 2:
         raise InputError("expected a column of cancer types, and columns of numbers")
-    named = [match and match.name for match in map(recognise, table.header)]
-    texts = (at for at in range(len(named)) if holds_words(table, at))
+    named = meanings(table.header)
+    texts = (at for at in range(len(named)) if mostly_words(table, at))
     key = named.index("cancer_type") if "cancer_type" in named else next(texts, 0)
     table, closing = data_rows(table, key)
     log += closing
@@ -113,17 +113,12 @@ def _numbers(source: Any, log: list[Note]) -> pd.DataFrame:
         raise InputError("the table has no rows with values")
     if "" in (names := table.text(key)):
         raise InputError(f"a row has no {table.header[key] or 'name'}")
-    headers = pd.Index([table.header[at] for at in others])
-    if headers.has_duplicates:
-        raise InputError(f"two columns are called {headers[headers.duplicated()][0]!r}")
-    columns = {table.header[at]: numbers_in(table, at, names) for at in others}
-    if words := [header for header, values in columns.items() if values is None]:
+    numbers, words = read_measures(table, others, names)
+    if words:
         log.append(Note("dropped", "table", f"not columns of numbers: {listing(words)}"))
-    kept = {header: values for header, values in columns.items() if values is not None}
-    numbers = pd.DataFrame(kept, pd.Index(names, object, name="cancer_type"))
     if (huge := (numbers.abs() > 1e100).any()).any():
         raise InputError(f"the numbers of {listing(numbers.columns[huge])} are too large")
-    return numbers
+    return numbers.rename_axis("cancer_type")
 
 
 def _features(numbers: pd.DataFrame, log: list[Note]) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Read a sample table into the schema's columns."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
@@ -14,15 +15,13 @@ from unbrake.cohort.schema import COLUMNS, RECIST, Words
 from unbrake.errors import InputError, listing
 from unbrake.notes import Note
 from unbrake.readers import geo, headers
-from unbrake.readers.cells import is_missing, is_remark, squash, to_numbers
+from unbrake.readers.cells import TOTALS, is_missing, is_remark, squash, to_numbers
 from unbrake.readers.columns import ColumnReader, is_unstated, word
 from unbrake.readers.derived import derive
 from unbrake.readers.files import file_format, is_path, locate
 from unbrake.readers.headers import Match
 from unbrake.readers.limits import MAX_SAMPLE_COLUMNS, MAX_SAMPLES, check_count
 from unbrake.readers.tables import Table, read_table
-
-_SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average", "median"}
 
 
 def _match(name: str) -> Match:
@@ -109,7 +108,7 @@ def data_rows(table: Table, position: int) -> tuple[Table, list[Note]]:
     for row in np.flatnonzero(kept)[::-1]:
         label = ids[row] or first[row]
         footnote = values[row] == 1 and len(table.header) > 1 and (is_remark(label) or not ids[row])
-        if not (footnote or squash(label) in _SUMMARIES):
+        if not (footnote or re.fullmatch(TOTALS, squash(label))):
             break
         kept[row] = False
         dropped.append(label)

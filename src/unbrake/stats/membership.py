@@ -40,6 +40,13 @@ class Membership:
         return sums
 
 
+def gene_lists(gene_sets: Mapping[str, Iterable[str]]) -> list[list[str]]:
+    """Each set's genes. One string would pass for a list of letters, so it is refused."""
+    if loose := [name for name, genes in gene_sets.items() if isinstance(genes, str)]:
+        raise InputError(f"Gene set {loose[0]!r} must be a list of genes, not one string.")
+    return [list(genes) for genes in gene_sets.values()]
+
+
 def membership(genes: pd.Index, sets: Sequence[Iterable[object]]) -> Membership:
     """A gene that a set lists twice counts once."""
     lists = [list(members) for members in sets]

@@ -16,7 +16,7 @@ import scipy  # its submodules load on first use
 from unbrake.arrays import Floats, Integers
 from unbrake.errors import InputError, listing, unknown
 from unbrake.parallel import map_blocks
-from unbrake.stats.membership import Membership, membership
+from unbrake.stats.membership import Membership, gene_lists, membership
 from unbrake.stats.ranks import doubled_ranks
 from unbrake.stats.slabs import is_sparse_frame, row_slabs
 
@@ -171,11 +171,9 @@ def ssgsea(
     values, samples, columns = _unpack(frame)
     if not isinstance(gene_sets, Mapping):
         raise InputError("ssgsea needs a mapping of genes by set name, as in {'set': ['CD8A']}.")
-    if loose := [name for name, genes in gene_sets.items() if isinstance(genes, str)]:
-        raise InputError(f"Gene set {loose[0]!r} must be a list of genes, not one string.")
     if columns.has_duplicates:
         raise InputError(f"Genes are repeated: {listing(columns[columns.duplicated()])}.")
-    sets = membership(columns, list(gene_sets.values()))
+    sets = membership(columns, gene_lists(gene_sets))
     if not sets.sizes.any():
         raise InputError(
             f"No gene of any set is among the columns ({listing(columns, 3)}). The frame "

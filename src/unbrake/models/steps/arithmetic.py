@@ -9,6 +9,11 @@ from unbrake.arrays import Floats
 from unbrake.models.steps.base import Operation
 
 
+def expit(odds: Floats) -> Floats:
+    """The logistic function. Importing SciPy's takes longer than predicting for a cohort."""
+    return np.exp(-np.logaddexp(0, -odds))
+
+
 class Pair(Operation):
     """Compares two inputs column by column. A second input of one column serves for all."""
 
@@ -58,4 +63,4 @@ class Link(Operation):
     function: Literal["logistic"] = "logistic"
 
     def _apply(self, values: Floats) -> Floats:
-        return np.exp(-np.logaddexp(0, -values))
+        return expit(values)

@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from unbrake.arrays import Floats
+from unbrake.arrays import Flags, Floats
 from unbrake.models.inputs import Inputs
 
 LONGEST_NAME = 300
@@ -61,6 +61,11 @@ class Operation(Data):
     def refit(self, values: Floats) -> Self:
         """The step with a frozen step's statistics taken from these rows instead."""
         return self
+
+
+def covers(share: Floats, min_coverage: float) -> Flags:
+    """Whether each share is enough. The margin lets 4 of 5 count as 0.8, however it was rounded."""
+    return share >= min_coverage - 1e-9
 
 
 def one_each(what: str, given: Sequence[object], widths: Sequence[int]) -> None:

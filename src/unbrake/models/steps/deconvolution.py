@@ -9,7 +9,7 @@ from unbrake.arrays import Floats
 from unbrake.features.cibersort import cibersort
 from unbrake.features.quantiseq import CELLS, quantiseq
 from unbrake.models.inputs import Inputs
-from unbrake.models.steps.base import Names, Share, Source
+from unbrake.models.steps.base import Names, Share, Source, covers
 
 
 class Deconvolution(Source):
@@ -20,7 +20,7 @@ class Deconvolution(Source):
 
     def read(self, inputs: Inputs) -> Floats:
         mixtures = inputs.genes(self.genes, "linear")
-        covered = np.mean(~np.isnan(mixtures), axis=1) >= self.min_coverage - 1e-9
+        covered = covers(np.mean(~np.isnan(mixtures), axis=1), self.min_coverage)
         values = np.full((len(mixtures), self.width), np.nan)
         if covered.any():
             values[covered] = self._fit(mixtures[covered], inputs)

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from unbrake.arrays import Floats
-from unbrake.models.steps.base import Operation, Share, one_each
+from unbrake.models.steps.base import Operation, Share, covers, one_each
 from unbrake.stats.neighbours import impute
 
 _MOST_DONORS = 2_000
@@ -46,7 +46,7 @@ class Impute(Operation):
         return sum(widths)
 
     def _apply(self, values: Floats) -> Floats:
-        enough = np.mean(~np.isnan(values), axis=1) >= self.min_coverage - 1e-9
+        enough = covers(np.mean(~np.isnan(values), axis=1), self.min_coverage)
         filled = values.copy()
         filled[enough] = impute(values[enough], np.array(self.reference), self.neighbours)
         return filled

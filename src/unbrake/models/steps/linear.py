@@ -6,7 +6,7 @@ from typing import Literal, Self
 import numpy as np
 
 from unbrake.arrays import Floats
-from unbrake.models.steps.base import Operation, Share, one_each
+from unbrake.models.steps.base import Operation, Share, covers, one_each
 
 
 class Linear(Operation):
@@ -38,7 +38,7 @@ class Linear(Operation):
         known = ~np.isnan(values)
         share = np.where(known, np.abs(weights), 0).sum(axis=1) / np.abs(weights).sum()
         share[known.all(axis=1)] = 1
-        share[known.mean(axis=1) < self.min_coverage - 1e-9] = np.nan
+        share[~covers(known.mean(axis=1), self.min_coverage)] = np.nan
         # Term by term: a matrix product may round a row differently beside other rows, and equal
         # patients must tie.
         total = np.zeros(len(values))

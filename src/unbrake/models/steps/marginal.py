@@ -7,7 +7,8 @@ from typing import Annotated, Literal, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from unbrake.arrays import Flags, Floats, Integers
+from unbrake.arrays import Flags, Floats, Integers, joined
+from unbrake.models.steps.arithmetic import expit
 from unbrake.models.steps.base import Operation
 from unbrake.stats.quadrature import normal_mean
 
@@ -18,10 +19,6 @@ Matrix = tuple[tuple[Number, ...], ...]
 # A patient's group and gaps must fit in one 64-bit key.
 _MOST_TERMS, _MOST_GROUPS = 48, 1_000
 _AT_ONCE = 2_000  # rows or patterns of gaps, to stay in the cache
-
-
-def expit(odds: Floats) -> Floats:
-    return np.exp(-np.logaddexp(0, -odds))
 
 
 def _quadratic(rows: Floats, matrix: Floats) -> Floats:
@@ -108,8 +105,8 @@ class Marginal(Operation):
         _, first, pattern = np.unique(keys, return_index=True, return_inverse=True)
         batches = np.array_split(first, len(first) // _AT_ONCE + 1)
         found = [self._weights_of(group[rows], known[rows]) for rows in batches]
-        weights, variance = (np.concatenate(part)[pattern] for part in zip(*found, strict=True))
-        return Known(group, terms, weights, variance)
+        weights, variance = joined(found)
+        return Known(group, terms, weights[pattern], variance[pattern])
 
     def moments(self, known: Known) -> Floats:
         """The step's three columns, even for a patient of whom nothing is known."""

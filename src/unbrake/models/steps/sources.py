@@ -10,7 +10,7 @@ from unbrake.cohort.expression import Assay
 from unbrake.cohort.genes import CODING, Universe
 from unbrake.features.expression import GeneSet, Ranking
 from unbrake.models.inputs import Inputs, Scale
-from unbrake.models.steps.base import Name, Names, Share, Source
+from unbrake.models.steps.base import Name, Names, Share, Source, covers
 
 
 class Gene(Source):
@@ -81,4 +81,4 @@ class Enrichment(Source):
     def read(self, inputs: Inputs, within_cohort: bool = False) -> Floats:
         scores, share, genes = inputs.enrichment(self.gene_sets, self.ranking(within_cohort))
         scores = scores / genes if self.per_gene else scores
-        return np.where(share >= self.min_coverage - 1e-9, scores, np.nan)
+        return np.where(covers(share, self.min_coverage), scores, np.nan)
