@@ -109,6 +109,14 @@ def test_users_text_stays_text(cli, tmp_path):
     assert "\n'=1+1," in (tmp_path / "scores.csv").read_text()
 
 
+def test_a_usual_run_imports_neither_scipy_stats_nor_a_trainer(tmp_path):
+    code = (
+        "import sys, unbrake; unbrake.run(unbrake.simulate(60), sys.argv[1]); "
+        "print({'scipy.stats', 'unbrake.training'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code, tmp_path]).strip() == b"set()"
+
+
 def test_help_imports_nothing_heavy():
     code = "import sys, unbrake.cli; print({'numpy', 'pandas', 'pydantic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

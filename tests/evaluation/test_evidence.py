@@ -251,3 +251,17 @@ def test_one_month_in_any_form(months):
 def test_detailed_tables_name_the_endpoint():
     evidence = evidence_of(patients(60, recist=["PR", "PD"] * 30), endpoint="benefit")
     assert set(evidence.detail("cutoffs")["endpoint"]) == {"benefit"}
+
+
+@pytest.mark.parametrize("name", ["response", "over_time", "added_value"])
+def test_work_that_biomarkers_share_changes_no_figure(name):
+    table = patients(90).assign(flat=1.0, part=lambda t: t["good"].where(np.arange(90) % 4 > 0))
+    models = [column_model(column) for column in ("flat", "good", "bad", "part", "noise")]
+    table["tmb"] = np.arange(90.0)
+    together = evidence_of(table, models).detail(name)
+    assert together.index.unique().tolist() == [model.name for model in models]
+    assert set(together.loc[["flat"], "reason"]) == {"every patient has the same score"}
+    for model in models[1:]:
+        alone = evidence_of(table, [model]).detail(name).filter(regex="(?<!_q)$")
+        own = together.loc[[model.name], alone.columns]
+        pd.testing.assert_frame_equal(own, alone, check_dtype=False, rtol=1e-7)

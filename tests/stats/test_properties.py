@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import special
+from scipy import special, stats
 
 from unbrake.stats import roc
 from unbrake.stats.calibration import calibration_curve, decision_curve
 from unbrake.stats.concordance import c_index
 from unbrake.stats.cox import cox
-from unbrake.stats.groups import classification, rank_sum_p
+from unbrake.stats.estimates import false_discovery
+from unbrake.stats.groups import classification, fisher_p, rank_sum_p, welch_p
 from unbrake.stats.mixed import random_intercept
 from unbrake.stats.search import Splits
 from unbrake.stats.survival import RiskSets
@@ -58,6 +59,27 @@ def test_curve_figures_of_a_worked_example():
     assert calibration_curve(scores / 6, labels)["observed"].tolist() == pytest.approx([1 / 3, 0.5])
 
 
+@pytest.mark.parametrize("seed", range(40))
+def test_the_closed_forms_agree_with_scipy(seed):
+    rng = np.random.default_rng(seed)
+    size = rng.choice([7, 20, 60, 900])
+    labels = np.arange(size) < rng.integers(3, size - 2)
+    scores = (rng.normal(size=size) + rng.integers(3) * labels).round(rng.choice([0, 9]))
+    groups, called = (scores[labels], scores[~labels]), scores > rng.normal()
+    method = "auto" if size < 900 else "asymptotic"
+    table = np.bincount(2 * called + labels, minlength=4).reshape(2, 2)
+    expected = [
+        stats.mannwhitneyu(*groups, method=method).pvalue,
+        stats.ttest_ind(*groups, equal_var=False).pvalue,
+        stats.fisher_exact(table).pvalue,
+    ]
+    found = [rank_sum_p(scores, labels), welch_p(scores, labels), fisher_p(called, labels)]
+    assert found == pytest.approx(expected, rel=1e-8, abs=1e-300)
+    p = rng.random(size).round(2) ** 3
+    q = false_discovery(np.append(np.nan, p))
+    assert q == pytest.approx([np.nan, *stats.false_discovery_control(p)], nan_ok=True)
+
+
 def test_a_perfect_auc_keeps_an_interval():
     labels = np.arange(19) < 6
     assert roc.auc(labels * 1.0, labels).interval == pytest.approx((1, 0.025 ** (1 / 6), 1))
@@ -68,7 +90,7 @@ def test_subsamples_centre_on_the_auc():
     rng = np.random.default_rng(0)
     labels = np.arange(50) < 20
     scores = (rng.normal(size=50) + labels).round(1)
-    areas, whole = roc.subsample_aucs(scores, labels), roc.auc(scores, labels)
+    areas, whole = roc.Subsamples(20, 30, seed=0).aucs(scores, labels), roc.auc(scores, labels)
     assert areas.mean() == pytest.approx(whole.value, abs=0.005)
     # Drawing 80% without replacement leaves a quarter of the sampling variance.
     assert areas.var() == pytest.approx(whole.variance / 4, rel=0.2)

@@ -1,6 +1,7 @@
 """The report on a result, to show, save or take figures from."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,8 +12,6 @@ from unbrake.output import Writer, write_file, write_files
 from unbrake.readers.files import PathLike
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-
     from unbrake.report.page import Page
 
 
@@ -31,31 +30,43 @@ def report_of(result: object, sample: str | None = None) -> "Page":
     With predictions it is the one-page report on `sample`. A page has `save`, and `figures` by
     name, each with `plot(axis)` and `save(path)`.
     """
-    from unbrake.report import benchmark, cohort, nomogram, patient, targets, training
-
     if isinstance(result, unbrake.Run) and sample is not None:
         result = result.predictions
+    # Each report is imported in its own case, so that a run does not wait for the trainers.
     match result:
         case Predictions():
-            return patient.patient_page(result, _only_sample(result, sample))
-        case unbrake.Run():
-            parts = result.cohort, result.scores, result.evidence, result.log
-            return cohort.cohort_page(*parts, result.predictions)
+            from unbrake.report.patient import patient_page
+
+            return patient_page(result, _only_sample(result, sample))
+        case unbrake.Run(cohort, scores, predictions, evidence, log):
+            from unbrake.report.cohort import cohort_page
+
+            return cohort_page(cohort, scores, evidence, log, predictions)
         case unbrake.Evidence():
-            return cohort.cohort_page(result.cohort, result.scores, result, result.log)
+            from unbrake.report.cohort import cohort_page
+
+            return cohort_page(result.cohort, result.scores, result, result.log)
         case unbrake.Benchmark():
-            return benchmark.benchmark_page(result)
+            from unbrake.report.benchmark import benchmark_page
+
+            return benchmark_page(result)
         case unbrake.Training():
-            return training.training_page(result)
+            from unbrake.report.training import training_page
+
+            return training_page(result)
         case unbrake.Targets():
-            return targets.targets_page(result)
+            from unbrake.report.targets import targets_page
+
+            return targets_page(result)
         case unbrake.Nomogram():
-            return nomogram.nomogram_page(result)
+            from unbrake.report.nomogram import nomogram_page
+
+            return nomogram_page(result)
     raise InputError(f"There is no report on a {type(result).__name__}.")
 
 
 def save_patient_reports(
-    predictions: Predictions, target: PathLike, inputs: "Iterable[Path]" = ()
+    predictions: Predictions, target: PathLike, inputs: Iterable[Path] = ()
 ) -> None:
     """Write one patient's page to an .html file, or a page for each sample to a folder."""
     path, samples = Path(target).expanduser(), predictions.table.index

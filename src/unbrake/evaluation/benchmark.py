@@ -12,7 +12,7 @@ from scipy import special
 
 from unbrake.cohort.patients import SURVIVAL
 from unbrake.datasets.registry import overlapping
-from unbrake.evaluation.comparison import baseline_of, paired
+from unbrake.evaluation.comparison import Comparison, baseline_of
 from unbrake.evaluation.patients import Patients, TooFew
 from unbrake.evaluation.rows import Row, to_table, with_interval
 from unbrake.evaluation.summary import summary_rows, summary_table
@@ -110,9 +110,9 @@ def _differences(name: str, baseline: str, units: Sequence[Unit]) -> list[_Estim
     for unit in units:
         marker, other = unit.patients.marker(name), unit.patients.marker(baseline)
         with suppress(TooFew):
-            pair = paired(marker, baseline_of(unit.patients, baseline), "response")
+            against = Comparison(marker, baseline_of(unit.patients, baseline), "response")
             n, responders = marker.among(other.used).tally("response")
-            difference = pair.own.minus(pair.other)
+            difference = against.concordance(marker).minus(against.baseline)
             found.append(_Estimate(unit, n, difference.value, difference.variance))
             inverse_sizes[unit.name] = 1 / responders + 1 / (n - responders)
     found = _distinct(found)

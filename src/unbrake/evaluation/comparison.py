@@ -1,13 +1,15 @@
 """Biomarkers against a baseline."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Iterable, Iterator
+from functools import cached_property, partial
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from unbrake.arrays import Flags, Floats, Integers
+from unbrake.arrays import Flags, Floats
 from unbrake.errors import InputError
 from unbrake.evaluation.covariates import independent
 from unbrake.evaluation.patients import Marker, Patients, TooFew
@@ -52,52 +54,69 @@ def default_baseline(patients: Patients) -> Baseline | None:
     return next((baseline for baseline in baselines if baseline.used.mean() >= 0.5), None)
 
 
-class Paired(NamedTuple):
-    """A biomarker and a baseline on the patients that have both, within strata."""
+class Comparison:
+    """A baseline on the patients who also have a biomarker and an outcome, within strata.
 
-    own: Concordance
-    other: Concordance
-    scores: Floats
-    strata: Integers
-    fit: Callable[[Floats], Fit]
+    It serves all biomarkers of that `likeness`, so the baseline is measured and fitted only once.
+    """
 
+    def __init__(self, marker: Marker, baseline: Baseline, outcome: str) -> None:
+        marker = marker.among(baseline.used)
+        if outcome == "response":
+            self.rows, _, labels, self._strata = marker.responses()
+            self._measure = partial(auc, labels=labels, strata=self._strata)
+            self._fit = partial(logistic, labels=labels, strata=self._strata)
+        else:
+            self.rows, _, risk = marker.times(outcome)
+            self._strata = risk.strata
+            self._measure, self._fit = partial(c_index, risk=risk), partial(cox, risk=risk)
+        self._values = baseline.values[self.rows]
+        self.baseline = within_strata(self._measure(self._values))
+        if not baseline.directed and self.baseline.value < 0.5:
+            # Anything would beat a baseline such as NLR that is read the wrong way round.
+            self.baseline = self._measure(-self._values)
 
-def paired(marker: Marker, baseline: Baseline, outcome: str) -> Paired:
-    marker = marker.among(baseline.used)
-    if outcome == "response":
-        rows, scores, labels, strata = marker.responses()
-        measure = partial(auc, labels=labels, strata=strata)
-        fit = partial(logistic, labels=labels, strata=strata)
-    else:
-        rows, scores, risk = marker.times(outcome)
-        measure, fit, strata = partial(c_index, risk=risk), partial(cox, risk=risk), risk.strata
-    both = np.column_stack([baseline.values[rows], scores])
-    other, own = (within_strata(measure(column)) for column in both.T)
-    if not baseline.directed and other.value < 0.5:
-        # Anything would beat a baseline such as NLR that is read the wrong way round.
-        other = measure(-both[:, 0])
-    return Paired(own, other, both, strata, fit)
+    def concordance(self, marker: Marker) -> Concordance:
+        return self._measure(marker.favourable(self.rows))
 
+    @cached_property
+    def _baseline_fit(self) -> Fit:
+        return self._fit(normal_scores(self._values)[:, None])
 
-def _added_value(marker: Marker, baseline: Baseline, outcome: str) -> Row:
-    measure = "auc" if outcome == "response" else "c_index"
-    row = start(marker, baseline=baseline.name, outcome=outcome, measure=measure)
-    with or_reason(row):
-        pair = paired(marker, baseline, outcome)
-        difference = pair.own.minus(pair.other)
-        row |= {"n": len(pair.scores), "value": pair.own.value, "baseline_value": pair.other.value}
-        row |= with_interval("difference", difference) | {"difference_p": difference.p}
-        # On ranks, so that a mere change of the baseline's scale cannot pass for added value.
-        terms = independent(np.apply_along_axis(normal_scores, 0, pair.scores), pair.strata)
+    def added_p(self, marker: Marker) -> float:
+        """On ranks, so that a mere change of the baseline's scale cannot pass for added value."""
+        both = (self._values, marker.favourable(self.rows))
+        terms = independent(np.column_stack([*map(normal_scores, both)]), self._strata)
         if terms.shape[1] < 2:
             raise TooFew("the baseline is constant, or orders the patients just as this does")
-        row["added_p"] = pair.fit(terms).gain_p(pair.fit(terms[:, :1]))
-    return row
+        return self._fit(terms).gain_p(self._baseline_fit)
+
+
+def _difference(marker: Marker, against: Comparison) -> Row:
+    own, other = against.concordance(marker), against.baseline
+    difference = own.minus(other)
+    row = {"n": len(against.rows), "value": own.value, "baseline_value": other.value}
+    return row | with_interval("difference", difference) | {"difference_p": difference.p}
+
+
+def _added_value_rows(alike: Iterable[Marker], baseline: Baseline) -> Iterator[Row]:
+    shared: dict[str, Comparison] = {}
+    for marker in alike:
+        for outcome in marker.patients.outcomes:
+            measure = "auc" if outcome == "response" else "c_index"
+            row = start(marker, baseline=baseline.name, outcome=outcome, measure=measure)
+            with or_reason(row):
+                if outcome not in shared:
+                    shared[outcome] = Comparison(marker, baseline, outcome)
+                row |= _difference(marker, shared[outcome])
+                row["added_p"] = shared[outcome].added_p(marker)
+            yield row
 
 
 def added_value_table(patients: Patients, baseline: Baseline | None) -> pd.DataFrame:
     if baseline is None:
         return pd.DataFrame()
     markers = (marker for marker in patients.markers() if marker.model.name != baseline.name)
-    rows = (_added_value(m, baseline, outcome) for m in markers for outcome in patients.outcomes)
+    runs = groupby(markers, attrgetter("likeness"))
+    rows = (row for _, alike in runs for row in _added_value_rows(alike, baseline))
     return to_table(rows, ("difference_p", "added_p"))

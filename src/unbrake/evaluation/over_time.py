@@ -6,59 +6,74 @@ import numpy as np
 import pandas as pd
 
 from unbrake.arrays import Floats
-from unbrake.evaluation.patients import FEWEST_IN_CLASS, Marker, Patients, Times
-from unbrake.evaluation.rows import Row, explain, or_reason, start, to_table, with_interval
+from unbrake.evaluation.patients import FEWEST_IN_CLASS, Marker, Patients, Times, TooFew
+from unbrake.evaluation.rows import Row, explain, start, to_table, with_interval
 from unbrake.stats.cox import baseline_hazard, cox
 from unbrake.stats.horizons import brier_at_horizon, horizon_weights
+from unbrake.stats.regression import spreads
 from unbrake.stats.roc import weighted_auc
 from unbrake.stats.sampling import deal
 from unbrake.stats.survival import RiskSets
 
 _FOLDS = 5
+_CELLS_AT_ONCE = 50_000
 
 
-def _held_out_survival(times: Times, months: Floats, seed: int) -> tuple[Floats, Floats]:
-    """Patients × months, with the score and without it, from Cox models of the other folds."""
-    time, event = times.risk.time, times.risk.event
-    x = (times.scores - times.scores.mean()) / times.scores.std()
-    folds = deal(event.astype(int), _FOLDS, np.random.default_rng(seed))
-    predicted, null = np.empty((2, len(x), len(months)))
+def _held_out_survival(scores: Floats, risk: RiskSets, months: Floats, seed: int) -> Floats:
+    """Scores × patients × months, from a Cox model of each score on the other folds."""
+    x = (scores - scores.mean(axis=1, keepdims=True)) / spreads(scores[..., None])
+    folds = deal(risk.event.astype(int), _FOLDS, np.random.default_rng(seed))
+    survival = np.empty((*x.shape, len(months)))
     for held in folds == np.arange(_FOLDS)[:, None]:
-        risk = RiskSets(time[~held], event[~held])
-        slope = np.nan_to_num(cox(x[~held, None], risk).coefficients[0])
-        for survival, effect in ((predicted, x * slope), (null, x * 0)):
-            hazard = baseline_hazard(effect[~held], risk, months)
-            survival[held] = np.exp(-np.outer(np.exp(effect[held]), hazard))
-    return predicted, null
+        others = RiskSets(risk.time[~held], risk.event[~held])
+        effect = x * np.nan_to_num(cox(x[:, ~held, None], others).coefficients)
+        hazard = baseline_hazard(effect[:, ~held], others, months)
+        survival[:, held] = np.exp(-np.exp(effect[:, held, None]) * hazard[:, None])
+    return survival
 
 
-def _rows(marker: Marker, kind: str, months: Floats, seed: int) -> Iterator[Row]:
-    short = start(marker, outcome=kind)
-    with or_reason(short):
-        times = marker.times(kind)
-        predicted, null = _held_out_survival(times, months, seed)
-        for position, month in enumerate(months):
-            weights = horizon_weights(times.risk.time, times.risk.event, month)
-            outlived, failed = map(np.count_nonzero, weights)
+def _rows(
+    alike: Sequence[tuple[Marker, Times]], kind: str, months: Floats, seed: int
+) -> Iterator[Row]:
+    """The biomarkers share their patients and strata, and so their folds and weights."""
+    risk = alike[0][1].risk
+    scores = np.array([times.scores for _, times in alike])
+    # A constant stands for having no score.
+    null, *predicted = _held_out_survival(np.pad(scores, ((1, 0), (0, 0))), risk, months, seed)
+    for at, month in enumerate(months):
+        weights = horizon_weights(risk.time, risk.event, month)
+        outlived, failed = map(np.count_nonzero, weights)
+        for (marker, times), survival in zip(alike, predicted, strict=True):
             row = start(marker, outcome=kind, months=month, events=failed, at_risk=outlived)
             if min(outlived, failed) < FEWEST_IN_CLASS:
                 explain(row, f"{FEWEST_IN_CLASS} events by then and as many at risk are needed")
             else:
-                row |= with_interval("auc", weighted_auc(times.scores, *weights).interval)
-                row["auc_stratified"] = weighted_auc(
-                    times.scores, *weights, times.risk.strata
-                ).value
-                row["brier"] = brier_at_horizon(predicted[:, position], *weights)
-                row["brier_null"] = brier_at_horizon(null[:, position], *weights)
+                area = weighted_auc(times.scores, *weights)
+                row |= with_interval("auc", area.interval)
+                if risk.strata.any():
+                    area = weighted_auc(times.scores, *weights, risk.strata)
+                row["auc_stratified"] = area.value
+                row["brier"] = brier_at_horizon(survival[:, at], *weights)
+                row["brier_null"] = brier_at_horizon(null[:, at], *weights)
             yield row
-    if "reason" in short:
-        yield short
+
+
+def _rows_of_kind(patients: Patients, kind: str, months: Floats, seed: int) -> Iterator[Row]:
+    """Fitting many biomarkers together takes little longer than fitting one."""
+    for markers in patients.alike(most=1 + _CELLS_AT_ONCE // len(patients)):
+        usable = []
+        for marker in markers:
+            try:
+                usable.append((marker, marker.times(kind)))
+            except TooFew as shortage:
+                yield start(marker, outcome=kind) | {"reason": str(shortage)}
+        if usable:
+            yield from _rows(usable, kind, months, seed)
 
 
 def over_time_table(patients: Patients, months: Sequence[float], seed: int) -> pd.DataFrame:
-    return to_table(
-        row
-        for marker in patients.markers()
-        for kind in patients.survival
-        for row in _rows(marker, kind, np.array(months, dtype=float), seed)
+    horizons = np.array(months, dtype=float)
+    rows = (
+        row for kind in patients.survival for row in _rows_of_kind(patients, kind, horizons, seed)
     )
+    return to_table(sorted(rows, key=lambda row: patients.scores.columns.get_loc(row["biomarker"])))

@@ -1,6 +1,7 @@
 """The patients that evidence is drawn from, and one biomarker's view of them."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -115,6 +116,14 @@ class Patients:
         """The biomarkers that some patient has."""
         return map(self.marker, self.scores.columns[self.scores.notna().any()])
 
+    def alike(self, most: int) -> Iterator[list["Marker"]]:
+        """Those biomarkers in groups of up to `most`, each of one `likeness`."""
+        groups = defaultdict(list)
+        for marker in self.markers():
+            groups[marker.likeness].append(marker)
+        for group in groups.values():
+            yield from (group[first : first + most] for first in range(0, len(group), most))
+
 
 @dataclass(frozen=True, eq=False)
 class Marker:
@@ -131,6 +140,11 @@ class Marker:
     def strata(self) -> Integers:
         return self.patients.strata_with_assay if self.model.genes else self.patients.strata
 
+    @property
+    def likeness(self) -> Hashable:
+        """Equal for biomarkers that have the same patients and strata."""
+        return self.used.tobytes(), bool(self.model.genes)
+
     def among(self, kept: Flags) -> "Marker":
         return replace(self, used=self.used & kept)
 
@@ -144,13 +158,14 @@ class Marker:
         rows, outcome = self._known(column)
         return len(rows), int(outcome.sum())
 
-    def _favourable(self, rows: Integers) -> Floats:
+    def favourable(self, rows: Integers) -> Floats:
+        """Some patients' scores, turned so that a higher one is expected to be better."""
         if not np.ptp(self.values[rows]):
             raise TooFew("every patient has the same score")
         return self.model.sign * self.values[rows]
 
     def responses(self) -> Responses:
-        """The scores are turned so that a higher one is expected to be better."""
+        """The `favourable` scores of the patients who have a label."""
         rows, labels = self._known("response")
         responders = int(labels.sum())
         if min(responders, len(rows) - responders) < FEWEST_IN_CLASS:
@@ -159,16 +174,16 @@ class Marker:
                 f"{count(len(rows) - responders, 'non-responder')}; "
                 f"{FEWEST_IN_CLASS} of each are needed"
             )
-        return Responses(rows, self._favourable(rows), labels == 1, self.strata[rows])
+        return Responses(rows, self.favourable(rows), labels == 1, self.strata[rows])
 
     def times(self, kind: str) -> Times:
-        """The scores are turned as in `responses`, and the risk sets are stratified."""
+        """The `favourable` scores of those who have a time, and their stratified risk sets."""
         rows, event = self._known(f"{kind}_event")
         if event.sum() < FEWEST_EVENTS:
             events = count(int(event.sum()), f"{kind.upper()} event")
             raise TooFew(f"{events}; {FEWEST_EVENTS} are needed")
         time = self.patients.table[f"{kind}_months"].to_numpy(dtype=float)[rows]
-        return Times(rows, self._favourable(rows), RiskSets(time, event == 1, self.strata[rows]))
+        return Times(rows, self.favourable(rows), RiskSets(time, event == 1, self.strata[rows]))
 
 
 def _commonest(reasons: pd.Series) -> str:

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
+from unbrake.arrays import Flags, Floats, Integers
 from unbrake.cohort import Cohort
 from unbrake.evaluation.covariates import MOST_LEVELS, independent
 from unbrake.evaluation.patients import Marker, Patients, TooFew
@@ -20,21 +20,21 @@ from unbrake.stats.roc import auc
 _FEWEST_PAIRS = 5
 
 
+def _signed_rank_p(changes: Floats) -> float:
+    from scipy.stats import wilcoxon  # slow to import, and few cohorts have pairs
+
+    # With ties or zeros, `auto` may try every pattern of signs, which takes seconds.
+    untied = changes.all() and len(np.unique(np.abs(changes))) == len(changes)
+    return float(wilcoxon(changes, method="auto" if untied else "approx").pvalue)
+
+
 def _change(marker: Marker) -> Row:
     changes = marker.values[marker.used]
     row = start(marker, pairs=len(changes))
     with or_reason(row):
         if np.count_nonzero(changes) < _FEWEST_PAIRS:
             raise TooFew(f"{_FEWEST_PAIRS} patients whose score changed are needed")
-        method = (
-            "auto"
-            if len(np.unique(np.abs(changes))) == len(changes) and changes.all()
-            else "approx"
-        )
-        row |= {
-            "median_change": np.median(changes),
-            "p": stats.wilcoxon(changes, method=method).pvalue,
-        }
+        row |= {"median_change": np.median(changes), "p": _signed_rank_p(changes)}
         rows, scores, labels, strata = marker.responses()
         row["responders_change"] = np.median(marker.values[rows[labels]])
         row["non_responders_change"] = np.median(marker.values[rows[~labels]])
@@ -62,7 +62,8 @@ def change_table(before: Patients, during: Patients, cohort: Cohort) -> pd.DataF
     return to_table(map(_change, markers), ("p", "response_p"))
 
 
-def _mixed(marker: Marker, values: np.ndarray, owner: np.ndarray) -> Row:
+def _mixed(marker: Marker, values: Floats, owner: Integers) -> Row:
+    """`owner` has, for each sample of `values`, its row among the patients."""
     row = start(marker)
     with or_reason(row):
         responses = marker.responses()
@@ -86,7 +87,7 @@ def _mixed(marker: Marker, values: np.ndarray, owner: np.ndarray) -> Row:
     return row
 
 
-def _clusters(cohort: Cohort, owner: np.ndarray, name: str) -> dict[str, np.ndarray]:
+def _clusters(cohort: Cohort, owner: Integers, name: str) -> dict[str, Flags]:
     """The samples of each level of a column, if it tells one patient's samples apart."""
     column = cohort.column(name).where(owner >= 0)
     if column.nunique() > MOST_LEVELS or not column.groupby(owner).nunique().gt(1).any():
@@ -106,7 +107,7 @@ def repeated_table(
     owner[cohort.timepoint != patients.timepoint] = -1
     if "response" not in patients.outcomes or (owner >= 0).sum() == len(patients):
         return pd.DataFrame()
-    clusters: dict[str, np.ndarray] = {}
+    clusters: dict[str, Flags] = {}
     for name in by:
         clusters |= _clusters(cohort, owner, patients.find(name).name)
     rows = (

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import lru_cache, partial
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from unbrake.stats.groups import rank_sum_p, welch_p
 _MOST_TO_SUBSAMPLE = 20_000
 
 
-def _response_row(marker: Marker, seed: int) -> Row:
+def _response_row(marker: Marker, subsamples: Callable[[int, int], roc.Subsamples]) -> Row:
     row = start(marker)
     with or_reason(row):
         rows, scores, labels, _ = marker.responses()
@@ -26,7 +27,7 @@ def _response_row(marker: Marker, seed: int) -> Row:
         row |= {"rank_sum_p": rank_sum_p(scores, labels), "welch_p": welch_p(scores, labels)}
         if len(rows) > _MOST_TO_SUBSAMPLE:
             raise TooFew(f"subsamples are drawn for up to {_MOST_TO_SUBSAMPLE:,} patients")
-        areas = roc.subsample_aucs(scores, labels, seed=seed)
+        areas = subsamples(row["responders"], row["non_responders"]).aucs(scores, labels)
         low, high = np.quantile(areas, [0.025, 0.975])
         row |= {"subsample_auc": areas.mean(), "subsample_sd": areas.std(ddof=1)}
         row |= {"subsample_low": low, "subsample_high": high}
@@ -35,7 +36,9 @@ def _response_row(marker: Marker, seed: int) -> Row:
 
 def response_table(patients: Patients, seed: int) -> pd.DataFrame:
     markers = patients.markers() if "response" in patients.outcomes else ()
-    return to_table((_response_row(m, seed) for m in markers), ("rank_sum_p", "welch_p"))
+    # Drawing takes most of the time, and most biomarkers have the same patients.
+    subsamples = lru_cache(maxsize=2)(partial(roc.Subsamples, seed=seed))
+    return to_table((_response_row(m, subsamples) for m in markers), ("rank_sum_p", "welch_p"))
 
 
 def _as_probabilities(patients: Patients) -> Iterator[tuple[Marker, Responses]]:

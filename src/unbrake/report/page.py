@@ -16,6 +16,8 @@ import matplotlib
 import matplotlib.figure
 import pandas as pd
 from markupsafe import Markup
+from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from unbrake.errors import count, listing
 from unbrake.notes import Note, merged
@@ -47,8 +49,12 @@ class Figure:
     def save(self, target: Any, image_format: str | None = None) -> None:
         """Write an SVG, PDF or PNG."""
         with _DRAWING, matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
-            figure = matplotlib.figure.Figure((self.width, self.height), layout="constrained")
+            figure = matplotlib.figure.Figure((self.width, self.height), 72, layout="constrained")
+            FigureCanvasSVG(figure)
             self.draw(figure.add_subplot())
+            # Left to lay the figure out itself, savefig would draw it twice.
+            ConstrainedLayoutEngine().execute(figure)
+            figure.set_layout_engine(None)
             blank = dict.fromkeys(["Creator", "Date", "Format", "Type"])
             figure.savefig(
                 target, format=image_format, metadata=blank if image_format == "svg" else None

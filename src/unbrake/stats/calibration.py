@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
+from scipy import special
 
 from unbrake.arrays import Flags, Floats
 from unbrake.stats.estimates import Z_95
@@ -40,12 +40,13 @@ def calibration_curve(chance: Floats, labels: Flags) -> pd.DataFrame:
     edges = np.quantile(chance, np.arange(1, bins) / bins)
     place = np.unique(edges.searchsorted(chance), return_inverse=True)[1]
     size, hits = np.bincount(place), np.bincount(place, labels)
+    misses = size - hits
     columns = {
         "n": size,
         "predicted": np.bincount(place, chance) / size,
         "observed": hits / size,
-        "observed_low": np.nan_to_num(stats.beta.ppf(0.025, hits, size - hits + 1), nan=0),
-        "observed_high": np.nan_to_num(stats.beta.ppf(0.975, hits + 1, size - hits), nan=1),
+        "observed_low": np.where(hits, special.betaincinv(hits, misses + 1, 0.025), 0),
+        "observed_high": np.where(misses, special.betaincinv(hits + 1, misses, 0.975), 1),
     }
     return pd.DataFrame(columns)
 

@@ -15,14 +15,14 @@ def _count_below(values: Integers, low: Integers, high: Integers, limits: Intege
     """
     below = np.zeros(len(limits))
     for bit in reversed(range(int(values.max(initial=0)).bit_length())):
-        is_set = (values >> bit & 1).astype(bool)
-        clear_before = np.append(0, np.cumsum(~is_set))
+        is_clear = (values >> bit & 1) == 0
+        clear_before = np.concatenate(([0], is_clear.cumsum()))
         clear_low, clear_high, clear = clear_before[low], clear_before[high], clear_before[-1]
         goes_right = (limits >> bit & 1).astype(bool)
         below += np.where(goes_right, clear_high - clear_low, 0)
         low = np.where(goes_right, clear + low - clear_low, clear_low)
         high = np.where(goes_right, clear + high - clear_high, clear_high)
-        values = np.append(values[~is_set], values[is_set])
+        values = np.concatenate((values[is_clear], values[~is_clear]))
     return below + (high - low) / 2
 
 

@@ -58,6 +58,9 @@ def proportional_hazards_p(x: Floats, risk: RiskSets, fit: Fit, term: int = 0) -
 
 
 def baseline_hazard(predictor: Floats, risk: RiskSets, times: Floats) -> Floats:
-    """The cumulative hazard of a patient whose linear predictor is 0, in one stratum."""
-    steps = 1 / risk.sums(np.exp(predictor[risk.order]), efron=True)
-    return (risk.event_times <= times[:, None]) @ steps
+    """The cumulative hazard of a patient whose linear predictor is 0, in one stratum.
+
+    `predictor` is (..., patients), and the result (..., times).
+    """
+    steps = 1 / risk.sums(np.exp(predictor[..., risk.order]), efron=True)
+    return steps @ (risk.event_times[:, None] <= times)

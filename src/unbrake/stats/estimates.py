@@ -92,10 +92,9 @@ def centred(values: Floats, strata: Integers) -> Floats:
 
 def false_discovery(p: Floats) -> Floats:
     """Benjamini and Hochberg's q over the tests that have a p."""
-    from scipy.stats import false_discovery_control
-
+    # SciPy has this, but nothing else makes a usual run wait for the import of scipy.stats.
     p = np.asarray(p, dtype=float)
-    q, tested = np.full(len(p), np.nan), ~np.isnan(p)
-    if tested.any():
-        q[tested] = false_discovery_control(p[tested])
+    descending = np.argsort(p)[: np.count_nonzero(~np.isnan(p))][::-1]
+    tests, q = len(descending), np.full(len(p), np.nan)
+    q[descending] = np.minimum.accumulate(p[descending] * (tests / np.arange(tests, 0, -1)))
     return q

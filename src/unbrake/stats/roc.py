@@ -101,20 +101,24 @@ def weighted_curve(scores: Floats, cases: Floats, controls: Floats) -> Curve:
     return Curve(-negated, *(np.bincount(level, side).cumsum() for side in (cases, controls)))
 
 
-def subsample_aucs(
-    scores: Floats, labels: Flags, *, share: float = 0.8, draws: int = 1000, seed: int = 0
-) -> Floats:
-    """The AUCs of subsamples that keep `share` of each class, as in Du et al. 2021."""
-    rng = np.random.default_rng(seed)
+class Subsamples:
+    """1,000 draws of 80% of each class, as in Du et al. 2021, that any scores can share."""
 
-    def drawn(size: int) -> Flags:
-        kept = np.arange(size) < max(1, round(share * size))
-        return rng.permuted(np.broadcast_to(kept, (draws, size)), axis=1)
+    def __init__(self, positives: int, negatives: int, seed: int) -> None:
+        rng = np.random.default_rng(seed)
 
-    positives, negatives = np.sort(scores[labels]), np.sort(scores[~labels])
-    kept_positive, kept_negative = drawn(len(positives)), drawn(len(negatives))
-    before = np.pad(kept_negative.cumsum(axis=1, dtype=np.int32), ((0, 0), (1, 0)))
-    doubled = before[:, negatives.searchsorted(positives)]
-    doubled += before[:, negatives.searchsorted(positives, "right")]
-    pairs = kept_positive[0].sum() * kept_negative[0].sum()
-    return doubled.sum(axis=1, where=kept_positive) / (2 * pairs)
+        def drawn(size: int) -> Flags:
+            """Patients × draws."""
+            kept = np.arange(size) < max(1, round(0.8 * size))
+            return rng.permuted(np.broadcast_to(kept, (1000, size)), axis=1).T.copy()
+
+        self._positives, kept = drawn(positives), drawn(negatives)
+        self._negatives_below = np.pad(kept.cumsum(axis=0, dtype=np.int32), ((1, 0), (0, 0)))
+        self._pairs = self._positives[:, 0].sum() * kept[:, 0].sum()
+
+    def aucs(self, scores: Floats, labels: Flags) -> Floats:
+        """The AUC in each draw."""
+        positives, negatives = np.sort(scores[labels]), np.sort(scores[~labels])
+        doubled = self._negatives_below[negatives.searchsorted(positives)]
+        doubled += self._negatives_below[negatives.searchsorted(positives, "right")]
+        return (doubled * self._positives).sum(axis=0, dtype=np.int64) / (2 * self._pairs)

@@ -77,6 +77,11 @@ class RiskSets:
     def event_times(self) -> Floats:
         return self.time[self.order][self.events]
 
+    @cached_property
+    def _share_gone(self) -> Floats:
+        """For each event, the share of its ties that Efron's rule takes to have left before it."""
+        return (self.events - self.tied) / (self.end - self.tied)
+
     def sums(self, values: Floats, *, efron: bool = False) -> Floats:
         """For each event, the sum over its risk set along the last axis, which is in `order`."""
         running = np.zeros((*values.shape[:-1], values.shape[-1] + 1))
@@ -84,8 +89,7 @@ class RiskSets:
         through = running.take(self.end, axis=-1)
         total = through - running.take(self.start, axis=-1)
         if efron:
-            gone = (self.events - self.tied) / (self.end - self.tied)
-            total -= gone * (through - running.take(self.tied, axis=-1))
+            total -= self._share_gone * (through - running.take(self.tied, axis=-1))
         return total
 
     def log_rank_scores(self) -> Floats:

@@ -138,7 +138,7 @@ form.addEventListener("submit", (event) => {
       if (job.error) throw new Error(job.error);
       if (job.files.length) return showResults(address, job.files);
       showProgress(job.stage, job.progress);
-      await new Promise((wake) => setTimeout(wake, 250));
+      await new Promise((wake) => setTimeout(wake, 100));
     }
   }).then((current) => current && (byId("run").disabled = false));
 });
