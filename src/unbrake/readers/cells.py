@@ -31,7 +31,7 @@ _PLAIN = r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?"
 # A separator followed by exactly three digits may group thousands or start the decimals.
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., '\u2019])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
-_FRACTION = re.compile(r"[<>]?[-+]?\d*([.,])\d+([eE][-+]?\d+)?\s*%?")
+_FRACTION = re.compile(r"[<>]?[-+]?\d*[.,]\d+([eE][-+]?\d+)?\s*%?")
 
 
 def as_text(cell: object) -> str:
@@ -82,11 +82,13 @@ def spells_number(text: str) -> bool:
 
 def decimal_mark(cells: Iterable[str], default: Decimal = None) -> Decimal:
     """The decimal mark that a table's unambiguous numbers show; None if they show both."""
-    marks = {
-        match[1]
-        for cell in cells
-        if (match := _FRACTION.fullmatch(cell.strip())) and not _EITHER.fullmatch(cell.strip())
-    }
+    texts = list(map(str.strip, cells))
+
+    def shown(mark: str) -> bool:
+        marked = (text for text in texts if mark in text)
+        return any(_FRACTION.fullmatch(text) and not _EITHER.fullmatch(text) for text in marked)
+
+    marks = set(filter(shown, ".,"))
     return default if not marks else "." if marks == {"."} else "," if marks == {","} else None
 
 

@@ -30,6 +30,7 @@ from unbrake.readers.tables import Table, read_frame, read_table
 from unbrake.readers.transcripts import are_transcripts, to_genes
 
 _PROBED_SAMPLES = 64
+_HUGE = 1e300  # as good as infinite, since sums of such values overflow
 _SPAN_RATIO = 3  # the median coding gene spans about six times its exons
 _OTHER_SPECIES = re.compile(r"ENS[A-Z]{3}G\d+.*|.*\dRik|H2-[A-Z]\w*|Trp53|Gm\d{3,}|RT1-\w+|Olfr\d+")
 
@@ -125,7 +126,7 @@ def _detect(expression: Expression, nanostring: bool) -> Unit:
     rows = np.unique(np.linspace(0, len(expression.samples) - 1, _PROBED_SAMPLES).astype(int))
     coding = expression.genes.isin(universe())
     values = dense(expression.values[rows])
-    for row, column in np.argwhere(np.abs(values) > 1e300)[:1]:
+    for row, column in np.argwhere((values > _HUGE) | (values < -_HUGE))[:1]:
         raise InputError(
             f"sample {expression.samples[rows[row]]} has {values[row, column]:g} for "
             f"{expression.genes[column]}. Take logarithms with a pseudocount, as in log2(x + 1)"
@@ -156,7 +157,7 @@ def _check_range(expression: Expression) -> None:
         return np.column_stack([np.fmin.reduce(block, axis=1), np.fmax.reduce(block, axis=1)])
 
     low, high = np.concatenate(map_blocks(extremes, *expression.values.shape)).T
-    floor, ceiling = (-1e300, 1e300) if unit.quantity == "zscore" else (0.0, 1e300)
+    floor, ceiling = -_HUGE if unit.quantity == "zscore" else 0.0, _HUGE
     if unit.logarithm:
         limits = unit.from_linear(
             np.array([0.0 if unit.offset else 1e-300, 2.0 ** (LARGEST_LOG + 9)])

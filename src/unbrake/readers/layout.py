@@ -31,7 +31,7 @@ def is_comment(row: Row) -> bool:
 
 
 def filled(row: Row) -> int:
-    return sum(1 for cell in row if cell.strip())
+    return sum(map(bool, map(str.strip, row)))
 
 
 def _extent(row: Row) -> int:
