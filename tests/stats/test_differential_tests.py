@@ -118,10 +118,25 @@ def test_counts_with_a_zero_in_every_gene():
     assert wald_test(pd.DataFrame(counts), two_groups(12))["statistic"].idxmax() == 0
 
 
+def test_a_sample_without_reads_is_refused():
+    counts = np.random.default_rng(0).negative_binomial(20, 0.2, (6, 30))
+    counts[2] = 0
+    with pytest.raises(InputError, match="too few reads"):
+        wald_test(pd.DataFrame(counts), two_groups(6))
+
+
+@pytest.mark.parametrize("test", [wald_test, moderated_t_test])
+def test_blocks_of_genes_change_nothing(test, monkeypatch):
+    counts, terms = stored("counts").T, design("groups").to_numpy()
+    whole = test(counts, terms)
+    monkeypatch.setattr("unbrake.parallel._CELLS_PER_BLOCK", 2_000)
+    monkeypatch.setattr("unbrake.stats.moderated_t._CELLS_PER_BLOCK", 2_000)
+    pd.testing.assert_frame_equal(test(counts, terms), whole, rtol=1e-6)
+
+
 def test_coefficients_converge_on_extreme_counts():
     counts = np.array([[1.0, 2, 3, 1, 2, 3, 900_000, 2]])
-    fitted, converged = fit_coefficients(counts, np.ones(8), two_groups(8), np.array([20.0]), 0.5)
-    assert converged.all()
+    fitted = fit_coefficients(counts, np.ones(8), two_groups(8), np.array([20.0]), 0.5)
     means = [counts[0, ::2].mean(), counts[0, 1::2].mean()]
     assert_allclose(np.exp(fitted.cumsum()), means, rtol=1e-3)
 

@@ -71,6 +71,8 @@ class Expression:
         return f"<Expression in {self.unit}, {size} samples by genes; see to_frame()>"
 
     def subset(self, rows: Integers) -> "Expression":
+        if np.array_equal(rows, np.arange(len(self.samples))):
+            return self  # spares a copy, and keeps what was measured of the samples
         return replace(self, values=self.values[rows], samples=self.samples[rows])
 
     def select(self, genes: Sequence[str] | pd.Index) -> Selection:
@@ -181,5 +183,8 @@ class Expression:
         selection = self.select(names)
         if scale == "linear":
             self.prepare()
-        blocks = map_blocks(lambda rows: derive(selection, rows), *self.values.shape)
-        return pd.DataFrame(np.concatenate(blocks), self.samples, names, copy=False)
+        values = np.empty((len(self.samples), len(names)))
+        map_blocks(
+            lambda rows: np.copyto(values[rows], derive(selection, rows)), *self.values.shape
+        )
+        return pd.DataFrame(values, self.samples, names, copy=False)

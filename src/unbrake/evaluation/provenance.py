@@ -107,14 +107,17 @@ def _scores_of_parts(model: Model, cohort: Cohort) -> Iterator[pd.Series]:
         yield _own_scores(model.model_copy(update=part), cohort)
 
 
-def with_provenance(model: Model, cohort: Cohort, used: pd.Index) -> Model:
+def with_provenance(
+    model: Model, cohort: Cohort, used: pd.Index, scores: Scores | None = None
+) -> Model:
     """The model, knowing the patients of the `used` samples: by public cohort, and by digest.
 
     The digests also find a public cohort's patients in a file that does not name their cohort.
+    `scores` of the whole cohort spare scoring it again.
     """
     public = {*model.training_cohorts, *(set(sources(cohort)[used]) & set(DATASETS))}
     samples = cohort.samples.index[cohort.patient.isin(cohort.patient[used])]
-    digests = digests_of(_own_scores(model, cohort.subset(samples))) if len(samples) else ()
+    digests = digests_of(_own_scores(model, cohort, scores)[samples])
     found = {"training_cohorts": public, "training_samples": {*model.training_samples, *digests}}
     return model.model_copy(update={key: tuple(sorted(value)) for key, value in found.items()})
 

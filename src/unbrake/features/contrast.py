@@ -52,8 +52,8 @@ class _Chosen:
 
 
 def _drop_unusable(chosen: _Chosen, cohort: Cohort, covariates: Sequence[str]) -> None:
-    if (expression := cohort.expression) is None:
-        raise InputError("Differential expression needs a cohort with expression.")
+    expression = cohort.expression
+    assert expression is not None  # `compare_groups` has checked
     chosen.drop(chosen.of(cohort.assay).isna(), "there is no expression")
     empty = expression.samples[expression.library.empty]
     chosen.drop(chosen.case.index.to_series().isin(empty), "every gene has the same value")
@@ -140,7 +140,8 @@ def design_contrast(
         return wider if _extended(wider, group[:, None]).shape[1] > wider.shape[1] else None
 
     design: Floats = np.ones((len(group), 1))
-    columns = [patient.astype(str)] if paired else []
+    # Patients go by their first row, so that the order of the file changes nothing.
+    columns = [observation.groupby(patient).transform("min").astype(str)] if paired else []
     for column in [*columns, *(chosen.of(cohort.samples[name]) for name in covariates)]:
         if (wider := adjusted(design, column)) is None:
             raise InputError(

@@ -14,6 +14,7 @@ from unbrake.models import catalogue
 from unbrake.models.scoring import score_models
 from unbrake.network.tumours import Tumours
 from unbrake.notes import Note
+from unbrake.parallel import map_blocks
 from unbrake.stats.estimates import false_discovery
 from unbrake.stats.ranks import quantile_normalised
 
@@ -56,8 +57,8 @@ def measure(tumours: Tumours, genes: pd.Index) -> tuple[Measured, list[Note]]:
         message = "only the first sample of each patient is used"
         notes.append(Note("dropped", SUBJECT, message, tuple(immune.index[repeated])))
     immune = immune[~repeated]
-    values = log2_values(cohort.expression)[0]
-    values = values.loc[immune.index, values.columns.intersection(genes).sort_values()]
+    present = cohort.expression.genes.intersection(genes).sort_values()
+    values = log2_values(cohort.expression, immune.index, present)
     table = cohort.samples.assign(assay=cohort.assay, group=tumours.types).loc[immune.index]
     batch = pd.Series(strata_of(table, ("cohort", "assay", "group")), immune.index)
     return Measured(values, immune, batch), notes
@@ -92,9 +93,14 @@ def correlate(measured: Measured, *, quantile_normalise: bool = False) -> pd.Dat
     expressed = (values > np.fmin.reduce(values, axis=0)).sum(axis=0)
     tested = usable & (expressed >= _LEAST_EXPRESSED * known.sum(axis=0))
     if quantile_normalise and usable.any():
-        values = quantile_normalised(values[:, usable])[:, tested[usable]]
+        values, columns = quantile_normalised(values[:, usable]), np.flatnonzero(tested[usable])
     else:
-        values = values[:, tested]
-    r, p = _pearson(values, measured.immune.to_numpy(), measured.batch.to_numpy())
+        columns = np.flatnonzero(tested)
+    immune, batch = measured.immune.to_numpy(), measured.batch.to_numpy()
+
+    def of_block(genes: slice) -> tuple[Floats, Floats]:
+        return _pearson(values[:, columns[genes]], immune, batch)
+
+    r, p = np.hstack(map_blocks(of_block, len(columns), len(values)))
     genes = measured.values.columns[tested].rename("gene")
     return pd.DataFrame({"r": r, "p": p, "q": false_discovery(p)}, genes).dropna()

@@ -10,6 +10,7 @@ from scipy.stats import false_discovery_control, t
 from unbrake.arrays import Floats
 
 _ROUNDING = 1e-9
+_CELLS_PER_BLOCK = 1_000_000
 
 
 def _least_squares(values: Floats, design: Floats) -> Floats:
@@ -19,21 +20,21 @@ def _least_squares(values: Floats, design: Floats) -> Floats:
     fits = np.full((4, values.shape[1]), np.nan)
     measured = np.isfinite(values)
     patterns = pd.Series([pattern.tobytes() for pattern in np.packbits(measured, axis=0).T])
-    for genes in patterns.groupby(patterns).indices.values():
-        rows = measured[:, genes[0]]
+    for alike in patterns.groupby(patterns).indices.values():
+        rows = measured[:, alike[0]]
         if rows.sum() < 3:
             continue
-        terms, block = design[rows], values[np.ix_(rows, genes)]
+        terms = design[rows]
         rank = np.linalg.matrix_rank(terms)
         if rank == len(terms) or rank == np.linalg.matrix_rank(terms[:, :-1]):
             continue
-        inverse = np.linalg.pinv(terms, rtol=_ROUNDING)
-        coefficients = inverse @ block
-        freedom = len(terms) - rank
-        fits[0, genes] = coefficients[-1]
-        fits[1, genes] = inverse[-1] @ inverse[-1]
-        fits[2, genes] = ((block - terms @ coefficients) ** 2).sum(axis=0) / freedom
-        fits[3, genes] = freedom
+        inverse, freedom = np.linalg.pinv(terms, rtol=_ROUNDING), len(terms) - rank
+        fits[1, alike], fits[3, alike] = inverse[-1] @ inverse[-1], freedom
+        for genes in np.array_split(alike, 1 + len(alike) * len(terms) // _CELLS_PER_BLOCK):
+            block = values[np.ix_(rows, genes)]
+            coefficients = inverse @ block
+            fits[0, genes] = coefficients[-1]
+            fits[2, genes] = ((block - terms @ coefficients) ** 2).sum(axis=0) / freedom
     return fits
 
 

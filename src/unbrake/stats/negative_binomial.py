@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize.elementwise import find_root
 from scipy.special import digamma
 
-from unbrake.arrays import Flags, Floats, Integers
+from unbrake.arrays import Floats, Integers
 
 _RIDGE = 1e-6
 _MAX_ITERATIONS = 100
@@ -37,8 +37,8 @@ def leverages(weights: Floats, design: Floats) -> Floats:
 
 def fit_coefficients(
     counts: Floats, size_factors: Floats, design: Floats, dispersions: Floats, min_mean: float
-) -> tuple[Floats, Flags]:
-    """Genes × terms on the natural log scale, and whether each gene converged.
+) -> Floats:
+    """Genes × terms, on the natural log scale.
 
     The solution is that of DESeq2's reweighted least squares, in which no mean is below
     `min_mean`. Newton steps of limited length reach it where those would overshoot.
@@ -63,7 +63,7 @@ def fit_coefficients(
         active = active[length > _COEFFICIENT_TOLERANCE]
         if not active.size:
             break
-    return coefficients, ~np.isin(np.arange(len(counts)), active)
+    return coefficients
 
 
 def fit_dispersions(
