@@ -7,7 +7,8 @@ import pandas as pd
 
 from unbrake.cohort.genes import gene_labels, gene_table
 from unbrake.errors import listing
-from unbrake.features.genomics.result import Features, complete, usable, where
+from unbrake.features.genomics.coverage import UNCLEAR
+from unbrake.features.genomics.result import Features, complete, sample_numbers, usable, where
 from unbrake.notes import Note
 from unbrake.readers.genomic import Records
 from unbrake.readers.genomic.consequences import Change, Effect
@@ -16,11 +17,6 @@ from unbrake.readers.genomic.consequences import Change, Effect
 MATH_MIN_VAF, MATH_MIN_VARIANTS = 0.075, 5
 _MAD_TO_SD = 1.4826
 _SNVS = [Change.TRANSITION, Change.TRANSVERSION, Change.SNV]
-
-
-def _sample_numbers(records: Records, samples: pd.Index) -> np.ndarray:
-    codes, names = pd.factorize(records.rows["sample"])
-    return samples.get_indexer(np.asarray(names, dtype=object))[codes]
 
 
 def _math(numbers: np.ndarray, vaf: np.ndarray, size: int) -> np.ndarray:
@@ -32,7 +28,7 @@ def _math(numbers: np.ndarray, vaf: np.ndarray, size: int) -> np.ndarray:
 
 
 def _counts(records: Records, samples: pd.Index) -> pd.DataFrame:
-    numbers = _sample_numbers(records, samples)
+    numbers = sample_numbers(records, samples)
     effect, change, vaf = (records.rows[name].to_numpy() for name in ("effect", "change", "vaf"))
 
     def count(chosen: np.ndarray, unless: np.ndarray | None = None) -> np.ndarray:
@@ -65,7 +61,7 @@ def _counts(records: Records, samples: pd.Index) -> pd.DataFrame:
 
 
 def mutation_features(records: Records, assays: pd.DataFrame) -> Features:
-    """The features of `read_mutations`' records, given each sample's assay from `read_assays`.
+    """The features of `read_mutations`' records, given each sample's assay from `settle_assays`.
 
     `nonsynonymous` is always counted. It is also `mutations` for an exome, and gives `tmb` where
     the covered size is known.
@@ -76,17 +72,19 @@ def mutation_features(records: Records, assays: pd.DataFrame) -> Features:
     burdens = pd.DataFrame(
         {"mutations": counted.where(assays["exome"]), "tmb": counted / assays["megabases"]}
     )
-    panel = ~assays["exome"] & assays["megabases"].notna()
+    unstated = ~assays["exome"] & (assays["name"] == "")
+    settled = assays["name"] != UNCLEAR.name  # the others have their reason
+    panel = settled & ~assays["exome"] & ~unstated
     log = [
         *where("mutations", panel, "a panel's count is no count per exome; see nonsynonymous"),
         *where(
             "mutations",
-            ~assays["exome"] & ~panel,
+            unstated,
             "nonsynonymous may be a panel's count. If these are exomes or genomes, pass --exome",
         ),
         *where(
             "tmb",
-            burdens["tmb"].isna(),
+            settled & burdens["tmb"].isna(),
             "needs the covered size: --covered-mb or --panel. Exome kits cover 30 to 50 Mb",
         ),
         *where("snvs", table["snvs"].isna(), "a variant has neither alleles nor a type"),
@@ -112,7 +110,7 @@ def gene_mutations(
     variant in it; otherwise its cell is empty. By default, the genes are all that are mutated.
     """
     samples = usable(records)
-    numbers = _sample_numbers(records, samples)
+    numbers = sample_numbers(records, samples)
     coding = records.rows["effect"].to_numpy() >= Effect.MISSENSE
     codes, names = pd.factorize(records.rows["gene"])
     symbols = np.array(gene_labels(names), dtype=object)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from unbrake.arrays import Integers
 from unbrake.notes import Kind, Note, Noted
 from unbrake.readers.genomic import Records
 
@@ -32,6 +33,12 @@ def where(subject: str, chosen: pd.Series, reason: str, kind: Kind = "not_comput
 
 def usable(records: Records) -> pd.Index:
     return records.samples[~records.samples.isin(list(records.faults))]
+
+
+def sample_numbers(records: Records, samples: pd.Index) -> Integers:
+    """The position in `samples` of each row's sample."""
+    codes, names = pd.factorize(records.rows["sample"])
+    return samples.get_indexer(names.to_numpy(object))[codes]
 
 
 def complete(table: pd.DataFrame, records: Records, subject: str, log: Iterable[Note]) -> Features:

@@ -23,8 +23,9 @@ Headers = Mapping[str, Sequence[str]]
 SAMPLE = (
     "tumou?rsample(barcode|id|name)?",
     "samples?(id|name|barcode|identifier)?|gdcaliquot(id)?",
-    "(patient|subject|case)(id|identifier|barcode)?",
+    "(patient|subject|case)(id|name|identifier|barcode)?",
 )
+ASSAY = "(gene)?panel(id)?|(seq)?assay(id)?"
 CHROMOSOME = ("chrom(osome)?|chr|contig|seqnames",)
 START = ("(loc|chrom)?start(pos|position)?|pos|position",)
 

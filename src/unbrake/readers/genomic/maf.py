@@ -13,6 +13,7 @@ from unbrake.readers.cells import Decimal, squash, to_number
 from unbrake.readers.genomic import consequences
 from unbrake.readers.genomic.consequences import Change, Effect
 from unbrake.readers.genomic.fields import (
+    ASSAY,
     CHROMOSOME,
     SAMPLE,
     START,
@@ -38,6 +39,7 @@ _HEADERS = {
     "first_allele": ("tumou?rseqallele1",),
     "coding_change": ("hgvsc|cdnachange",),
     "protein_change": ("hgvsp(short)?|proteinchange|aachange",),
+    "assay": (ASSAY, "sequencesource|(library|experimental)strategy"),
     "filter": ("filter",),
     "status": ("mutationstatus",),
     "variant_reads": ("taltcount|tac|tumou?raltcount",),
@@ -161,6 +163,7 @@ def read_maf(source: Source, kept_filters: frozenset[str]) -> Records:
             "effect": effects,
             "change": _changes(fields, alleles),
             "vaf": _frequencies(fields),
+            "assay": fields.text("assay"),
         }
     )
     failed = recode(fields.text("filter"), lambda f: consequences.fails(f, kept_filters), bool)

@@ -48,7 +48,7 @@ def read_mutations(
     """A row for each somatic variant of each sample.
 
     The columns are `sample`, `gene`, `chromosome`, `position`, `alleles`, `effect` (an `Effect`),
-    `change` (a `Change`) and `vaf`.
+    `change` (a `Change`), `vaf`, and `assay`, which is any label that the file gives.
 
     Args:
         sources: MAF or annotated VCF files, folders of them, or DataFrames.

@@ -236,7 +236,7 @@ def read_vcf(path: Path, tumour: Sequence[str], kept_filters: frozenset[str]) ->
                 place = chromosome_named(record.cells[0].strip()), int(record.cells[1])
                 kind = f"{record.reference}>{bases}", effect, change_of(record.reference, bases)
                 rows += [(name, gene, *place, *kind, calls[name].vaf) for name in carriers]
-    frame = pd.DataFrame(rows, columns=list(_TYPES)).astype(_TYPES)
+    frame = pd.DataFrame(rows, columns=list(_TYPES)).astype(_TYPES).assign(assay="")
     if not header.annotations and not (frame["effect"] > Effect.UNRECOGNISED).any():
         raise InputError(
             "this VCF has no CSQ or ANN annotations, so nothing says which variants change a "
