@@ -85,6 +85,8 @@ def test_tables_of_genes_and_notes(cli, inputs, real_data):
         ("--msi facets", "no file in this folder holds MSI scores"),
         ("--segments a.maf", "a.maf: expected a chromosome, a start"),
         ("--msi msi -o msi/007", "is an input"),
+        ("--msi msi -o msi/007 --notes n.csv", "is an input"),
+        ("--msi msi --msi-cutoff 0", "is a percentage"),
         ("--msi msi --gene-mutations m.csv -o g.csv", "needs --mutations"),
         ("--segments facets --build mm10", "neither GRCh37"),
     ],

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from unbrake.cohort.schema import COLUMNS
 from unbrake.errors import DownloadError, InputError, listing
 from unbrake.features import genomics as features
 from unbrake.features.genomics import Features
@@ -16,6 +15,7 @@ from unbrake.readers.files import is_path
 from unbrake.readers.genomic import Records, Sources
 from unbrake.readers.genomic.sources import Source, distinct
 from unbrake.readers.names import Names, listed
+from unbrake.readers.samples import schema_first
 from unbrake.readers.tables import locate
 
 
@@ -101,6 +101,7 @@ def genomics(
     tumour: Names = None,
     keep_filters: Names = None,
     min_vaf: float = 0.0,
+    msi_cutoff: float | None = None,
 ) -> Genomics:
     """Derive a sample table from genomic files. What cannot be computed is empty, with a reason.
 
@@ -110,7 +111,7 @@ def genomics(
         mutations: MAF, or VCF annotated by VEP or SnpEff.
         segments: FACETS segments, or .seg.
         hla: Polysolver, OptiType, or a table of alleles.
-        msi: The summaries of MSIsensor or MSIsensor-pro.
+        msi: The summaries of MSIsensor, MSIsensor2 or MSIsensor-pro.
         exome: The mutations are of whole exomes or genomes, so their count is `mutations`.
             Variants in 2,000 genes or more show that by themselves.
         panel: A known panel, or a table of each sample's panel. Gives `tmb`.
@@ -120,6 +121,7 @@ def genomics(
         tumour: The tumours of a VCF that does not say: names, "first", "second" or "all".
         keep_filters: FILTER flags that do not rule a variant out.
         min_vaf: Leave out variants with a lower allele frequency.
+        msi_cutoff: The score from which a tumour is unstable, in place of its method's.
     """
     readers: dict[str, tuple[Sources | None, Callable[[Sources], Records]]] = {
         "mutations": (
@@ -153,13 +155,12 @@ def genomics(
     if records := read.get("hla"):
         parts.append(_hed(records, alone=len(read) == 1))
     if records := read.get("msi"):
-        parts.append(features.msi_features(records))
+        parts.append(features.msi_features(records, msi_cutoff))
 
-    table = pd.concat([part.table.reindex(samples) for part in parts], axis=1)
-    table = table[[*(c for c in COLUMNS if c in table), *(c for c in table if c not in COLUMNS)]]
+    table = schema_first(pd.concat([part.table.reindex(samples) for part in parts], axis=1))
     log += [note for part in parts for note in part.log]
     log = [replace(n, samples=()) if len({*n.samples}) == len(samples) else n for n in log]
-    if sample is not None:
+    if sample is not None:  # no file's name is its id any more
         log = [note for note in log if note.subject != "sample"]
     files = [path for records in read.values() for path in records.files]
     files += [locate(panel)[0]] if is_path(panel) and locate(panel)[0].exists() else []

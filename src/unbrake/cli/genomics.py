@@ -34,7 +34,7 @@ def genomics(
     hla: Annotated[
         Paths, Option(metavar="PATH", help="Polysolver, OptiType, or a table of alleles.")
     ] = None,
-    msi: Annotated[Paths, Option(metavar="PATH", help="MSIsensor or MSIsensor-pro.")] = None,
+    msi: Annotated[Paths, Option(metavar="PATH", help="MSIsensor, MSIsensor2 or -pro.")] = None,
     exome: Exome = False,
     covered_mb: Annotated[
         float | None, Option(metavar="MB", help="The coding megabases covered, for TMB.")
@@ -60,6 +60,9 @@ def genomics(
     min_vaf: Annotated[
         float, Option(metavar="FRACTION", help="Leave out variants of a lower allele frequency.")
     ] = 0.0,
+    msi_cutoff: Annotated[
+        float | None, Option(metavar="PERCENT", help="The score from which a tumour is unstable.")
+    ] = None,
     gene_mutations: Annotated[
         Path | None, Option(metavar="FILE", help="Also write samples × genes: 1 if mutated.")
     ] = None,
@@ -83,6 +86,7 @@ def genomics(
     unbrake genomics --segments facets/ --build GRCh37 --hla polysolver/ --msi msisensor/
     """
     from unbrake.notes import notes_table
+    from unbrake.output import check_targets
 
     if genes and not (gene_mutations or gene_copy_number):
         raise InputError("--genes needs a file to write: --gene-mutations or --gene-copy-number.")
@@ -102,7 +106,9 @@ def genomics(
         tumour=tumour,
         keep_filters=keep_filter,
         min_vaf=min_vaf,
+        msi_cutoff=msi_cutoff,
     )
+    check_targets(targets, result.files)  # before any of them is written
     makers = ((gene_mutations, result.gene_mutations), (gene_copy_number, result.gene_copy_number))
     by_gene = {path: make(genes or None) for path, make in makers if path}
     log = [*result.log, *(note for made in by_gene.values() for note in made.log)]

@@ -237,6 +237,12 @@ def to_schema(table: Table, columns: Mapping[str, str]) -> tuple[pd.DataFrame, l
     return pd.DataFrame(data, index=samples), [*table.log, *log]
 
 
+def schema_first(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with the schema's columns in their order, and then its others."""
+    first = [name for name in COLUMNS if name in table]
+    return table[[*first, *(name for name in table if name not in COLUMNS)]]
+
+
 def complete(data: pd.DataFrame, columns: Mapping[str, str]) -> tuple[pd.DataFrame, list[Note]]:
     """Derive what can be derived, note what cannot be used, and put the schema's columns first."""
     data, log = derive(data, columns)
@@ -246,5 +252,4 @@ def complete(data: pd.DataFrame, columns: Mapping[str, str]) -> tuple[pd.DataFra
             given, lacking = pair if pair[0] in data else pair[::-1]
             message = f"cannot be used without {lacking}; name that with --column {lacking}=HEADER"
             log.append(Note("caution", given, message))
-    first = [name for name in COLUMNS if name in data]
-    return data[[*first, *(name for name in data if name not in COLUMNS)]], log
+    return schema_first(data), log

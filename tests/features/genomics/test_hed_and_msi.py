@@ -68,6 +68,37 @@ def test_msi_from_a_folder_of_runs(tmp_path):
     assert "enough reads" in reasons(result, "none")
 
 
+PRO = MSI.replace("Somatic", "Unstable")
+SITE = "chromosome location left_flank_bases repeat_times repeat_unit_bases right_flank_bases"
+# What each tool leaves for a score of 11.25, and the status that its kind of run gives that.
+RUNS = {
+    "MSIsensor": ({"P1": MSI, "P1_somatic": "", "P1_germline": "", "P1_dis": ""}, "unstable"),
+    "MSIsensor, no normal": ({"P1": MSI, "P1_somatic": "", "P1_dis": ""}, None),
+    "MSIsensor2": ({"msisensor2/P1": MSI, "msisensor2/P1_somatic": ""}, "stable"),
+    "pro": ({"P1/msi_out.txt": PRO, "P1/msi_out.txt_all": tabbed(f"{SITE} FDR")}, "unstable"),
+    "pro, no normal": ({"P1.msi": PRO, "P1.msi_all": tabbed(f"{SITE} pro_p pro_q")}, None),
+    "pro's merged table": (
+        {"all.tsv": tabbed("case_name Total_number_of_sites MSI_score", "P1 800 11.25")},
+        "unstable",
+    ),
+    "a column of MSIsensor2": ({"a.csv": "sample,MSIsensor2_score\nP1,11.25\n"}, "stable"),
+    "spaces for tabs": ({"P1.txt": MSI.replace("\t", "   ")}, "unstable"),
+}
+
+
+@pytest.mark.parametrize("run", RUNS)
+def test_each_kind_of_run_gets_its_own_cutoff(tmp_path, run):
+    files, status = RUNS[run]
+    for name, text in files.items():
+        save(tmp_path / name, text)
+    result = unbrake.genomics(msi=tmp_path)
+    expected = {"msi": status == "unstable", "msisensor_status": status} if status else {}
+    assert result.table.loc["P1"].dropna().to_dict() == {"msisensor_score": 11.25, **expected}
+    assert status or "without a normal" in reasons(result, "P1")
+    for cutoff, row in ((11.25, [1, 11.25, "unstable"]), (15, [0, 11.25, "stable"])):
+        assert unbrake.genomics(msi=tmp_path, msi_cutoff=cutoff).table.loc["P1"].tolist() == row
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

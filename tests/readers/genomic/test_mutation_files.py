@@ -28,6 +28,8 @@ def read(tmp_path):
         (Effect.MISSENSE, "missense_variant&splice_region_variant,nonsynonymous SNV"),
         (Effect.SILENT, "Splice_Region,3'Flank,RNA,IGR,stop_retained_variant,synonymous SNV"),
         (Effect.SILENT, "splice_donor_5th_base_variant,5_prime_UTR_variant,sequence_feature"),
+        (Effect.SILENT, "FIVE_PRIME_FLANK,LINCRNA,DE_NOVO_START_IN_FRAME,startgain,ncRNA_splicing"),
+        (Effect.UNANNOTATED, "COULD_NOT_DETERMINE,__UNKNOWN__,unknown,."),
     ],
 )
 def test_terms(effect, terms):
@@ -53,6 +55,25 @@ def test_a_maf_as_people_save_it(tmp_path, name, change):
 def test_a_variant_listed_for_each_transcript_counts_once_at_its_worst(read):
     rows = [f"BRAF 7 1 {name} SNP A T P1 5 5 ." for name in ("Intron", "Nonsense_Mutation", "RNA")]
     assert list(read(tabbed(MAF_HEADER, *rows), "a.maf").rows["effect"]) == [Effect.TRUNCATING]
+
+
+def test_annovars_own_table(read):
+    rows = [
+        ("exonic", "nonsynonymous SNV", "PASS"),
+        ("splicing", ".", "PASS"),
+        ("exonic;splicing", "synonymous SNV", "PASS"),
+        ("upstream;downstream", ".", "PASS"),
+        ("exonic", "unknown", "PASS"),
+        ("exonic", "stopgain", "weak_evidence"),
+    ]
+    text = tabbed("Chr Start End Ref Alt Func.refGene Gene.refGene ExonicFunc.refGene Otherinfo10")
+    for at, (region, effect, flag) in enumerate(rows, 1):
+        text += f"chr7\t{at}\t{at}\tA\tT\t{region}\tBRAF\t{effect}\t{flag}\n"
+    found = read(text, "P1.hg38_multianno.txt").rows
+    assert {*found["sample"]} == {"P1"}
+    assert " ".join(Effect(effect).name for effect in found["effect"]) == (
+        "MISSENSE TRUNCATING SILENT SILENT UNANNOTATED"
+    )
 
 
 def test_germline_rows_and_the_first_tumour_allele(read):

@@ -10,7 +10,7 @@ from unbrake.errors import InputError, listing
 from unbrake.readers.cells import is_number, squash
 from unbrake.readers.files import is_path, reading
 from unbrake.readers.genomic.fields import ASSAY, SAMPLE, blank, read_fields, recode
-from unbrake.readers.genomic.sources import Records, Source, label
+from unbrake.readers.genomic.sources import Records, Source
 from unbrake.readers.tables import locate
 
 # The coding megabases by which MSK divides, and so those behind the TMB that RF16 and LORIS saw.
@@ -56,7 +56,7 @@ def _named(name: str) -> Assay:
 
 
 def _from_table(source: Source) -> dict[str, Assay]:
-    with reading(label(source)):
+    with reading(source, "the DataFrame"):
         fields = read_fields(source, _HEADERS, list(_HEADERS), "the columns sample and panel")
         if squash(fields.header("panel")) == "mutations":
             counts = recode(fields.text("panel"), is_number, bool)

@@ -29,7 +29,7 @@ class Change(IntEnum):
     OTHER = 5  # several bases for as many
 
 
-# The words of the MAF format, the Sequence Ontology (VEP, SnpEff) and ANNOVAR, squashed.
+# The words of MAF, the Sequence Ontology (VEP, SnpEff), Funcotator and ANNOVAR, squashed.
 _TERMS = {
     Effect.TRUNCATING: r"nonsense(mutation)?|stopgain(ed)?|splic(esite|ing)|transcriptablation"
     r"|splice(acceptor|donor)(variant)?|exonloss(variant)?"
@@ -41,13 +41,14 @@ _TERMS = {
     Effect.MISSENSE: r"(conservative)?missense(mutation|variant)?|nonsynonymous(snv|coding)?"
     r"|rareaminoacidvariant|codingsequencevariant",
     Effect.SILENT: r"silent|synonymous(snv|variant|coding)?|(start|stop)retained(variant)?"
-    r"|[35](prime)?(utr|flank).*|utr[35]|intron(ic|variant)?|igr|(linc|nc)?rna(exonic|intronic"
+    r"|([35]|three|five)(prime)?(utr|flank).*|utr[35]|intron(ic|variant)?|igr|(linc|nc)?rna(exonic|intronic"
     r"|splicing)?|(conserved)?int(er|ra)genic(region|variant)?|conservedintronvariant"
     r"|(up|down)stream(genevariant)?|splice(region|donorregion|donor5thbase|polypyrimidinetract"
     r"|branch)(variant)?|noncoding.*|(nmd|coding)?transcript(variant|amplification)?"
     r"|maturemirnavariant|mirna|incompleteterminalcodonvariant|(tfbs|tfbindingsite"
     r"|regulatoryregion).*|feature(elongation|truncation|ablation)|(exon|gene|sequence)variant"
-    r"|exonregion|sequencefeature|targetedregion|denovostart(in|outof)frame|(bidirectional)?(gene)?fusion",
+    r"|exonregion|sequencefeature|targetedregion|denovostart(in|outof)frame|startgain"
+    r"|(bidirectional)?(gene)?fusion",
     Effect.STRUCTURAL: r"proteinproteincontact|structuralinteractionvariant",
 }
 _SUBSTITUTION = re.compile(r"(?:.*:)?(?:p\.)?\(?([A-Za-z]+)\d+([A-Za-z]+|\*|=)\)?")
@@ -55,9 +56,9 @@ _TYPES = {"snp|snv": Change.SNV, "ins(ertion)?|del(etion)?|indel": Change.INDEL}
 
 
 def _term(text: str) -> Effect:
-    if is_missing(text.strip()):
-        return Effect.UNANNOTATED
     key = squash(text)
+    if is_missing(text.strip()) or key in ("couldnotdetermine", "unknown"):  # Funcotator's words
+        return Effect.UNANNOTATED
     return next((e for e, words in _TERMS.items() if re.fullmatch(words, key)), Effect.UNRECOGNISED)
 
 

@@ -1,6 +1,7 @@
 """The human genome's builds and chromosomes."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 from unbrake.errors import InputError
@@ -37,6 +38,7 @@ def build_named(name: object) -> Build:
     raise InputError(f"The genome build {name!r} is neither GRCh37 (hg19) nor GRCh38 (hg38).")
 
 
+@lru_cache(maxsize=4096)
 def chromosome_named(name: str) -> str:
     """A chromosome as Ensembl writes it. FACETS calls X 23."""
     bare = name.upper().removeprefix("CHR").removesuffix(".0").lstrip("0")

@@ -28,11 +28,12 @@ from unbrake.readers.genomic.sources import Records, Source, distinct
 
 _HEADERS = {
     "sample": SAMPLE,
-    "gene": ("hugosymbol", "(gene)?symbol|genename|generefgene", "gene"),
+    "gene": ("hugosymbol", "(gene)?symbol|genename|gene(ref|ens|known)gene(withver)?", "gene"),
     "gene_id": ("entrez(gene)?id", "(ensembl)?gene(id)?"),
     "chromosome": CHROMOSOME,
     "position": START,
-    "effect": ("variantclassification", "consequence|effect|mutationtype"),
+    "effect": ("variantclassification", "consequence|effect|mutationtype", "exonicfunc.*"),
+    "region": ("func(ref|ens|known)?gene.*",),
     "type": ("varianttype",),
     "reference": ("referenceallele", "ref(erence|allele)?"),
     "alternative": ("tumou?rseqallele2", "alt(ernate)?(allele)?|(tumou?r|variant)allele"),
@@ -40,7 +41,7 @@ _HEADERS = {
     "coding_change": ("hgvsc|cdnachange",),
     "protein_change": ("hgvsp(short)?|proteinchange|aachange",),
     "assay": (ASSAY, "sequencesource|(library|experimental)strategy"),
-    "filter": ("filter",),
+    "filter": ("filter", "otherinfo10"),  # the second is where ANNOVAR puts a VCF's FILTER
     "status": ("mutationstatus",),
     "variant_reads": ("taltcount|tac|tumou?raltcount",),
     "reference_reads": ("trefcount|tumou?rrefcount",),
@@ -60,6 +61,11 @@ def _effects(fields: Fields, samples: pd.Categorical) -> tuple[np.ndarray, dict[
         effects[structural] = recode(residues, consequences.effect_on_residue, np.int8)
         message = "a remark on protein structure is missense, unless the protein change differs"
         fields.log.append(Note("assumed", "mutations", message))
+    if "region" in fields:  # ANNOVAR's class is blank outside exons, so also at splice sites
+        regions = recode(fields.text("region"), consequences.effect_of, np.int8)
+        effects = np.where(
+            (effects == Effect.UNANNOTATED) & (regions >= Effect.SILENT), regions, effects
+        )
     strange = effects == Effect.UNRECOGNISED
     cause = "is no MAF class or Sequence Ontology term"
     if not (effects > Effect.UNRECOGNISED).any():

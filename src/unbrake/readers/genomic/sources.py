@@ -21,7 +21,7 @@ Sources: TypeAlias = Source | Sequence[Source]
 # What pipelines leave beside their results. Some of it is huge, so it is not even opened.
 _BYSTANDER = re.compile(
     r".*\.(bam|bai|cram|crai|sam|tbi|csi|idx|fa|fasta|fq|fastq|pdf|png|jpe?g|svg|html?|json|ya?ml"
-    r"|log|err|md|md5|rds|rdata|zip|tar|docx?|sh|py|r)(\.gz)?"
+    r"|log|err|md|md5|rds|rdata|zip|tar|docx?|sh|py|r|cnn|cnr|bintest\.cns)(\.gz)?"
     r"|.*_(dis|dis_tab|germline|somatic|unstable|all)|~\$.*",
     re.IGNORECASE,
 )
@@ -30,7 +30,7 @@ _ENDING = re.compile(
     r"(^|[._-])((?i:gz|vcf|maf|txt|tsv|csv|xlsx?|parquet|seg)|vep|VEP|ann|annotated|snp[eE]ff"
     r"|somatic|filtered|pass|snvs?|snps?|indels?|mutect2?|strelka2?|variants|results?|winners|hla"
     r"|optitype|polysolver|cncf|facets|hisens|purity|segments|cns|msi|msisensor(2|[_-]?pro)?"
-    r"|output|prefix|\d{4}(_\d\d){5})$"
+    r"|out(put)?|prefix|call|(hg\d\d_)?multianno|\d{4}(_\d\d){5})$"
 )
 
 
@@ -43,7 +43,8 @@ class Records:
     """What was read: `rows`, each with its `sample`, and every sample that the input names.
 
     A sample in `faults` cannot be used, for the reason given there, and has no rows.
-    `left_out` counts the records that were dropped, by cause. `batches` are each file's samples.
+    `batches` are each file's samples. `left_out` counts one file's dropped records by cause, and
+    `gather` turns the totals into notes.
     """
 
     rows: pd.DataFrame
@@ -65,7 +66,8 @@ class Records:
             self,
             rows=self.rows.assign(sample=sample),
             samples=distinct([sample]),
-            faults=dict.fromkeys([sample] * len(self.faults), "".join(self.faults.values())),
+            faults={sample: self.faults[self.samples[0]]} if self.faults else {},
+            batches=(distinct([sample]),),
             log=tuple(replace(note, samples=()) for note in self.log),
         )
 
@@ -75,13 +77,11 @@ def distinct(samples: Iterable[str]) -> pd.Index:
     return pd.Index(list(dict.fromkeys(samples)), dtype=object, name="sample")
 
 
-def label(source: Source) -> str:
-    return str(source) if is_path(source) else "the DataFrame"
-
-
 def sample_of(source: Source) -> str:
     """The id of a file that names no sample: its name, or its folder's, without tools' words.
 
+    >>> sample_of("P1.hg38_multianno.txt"), sample_of("P2/msi_out.txt")
+    ('P1', 'P2')
     >>> sample_of("P1.somatic.snvs.vcf.gz"), sample_of("runs/007/hla/winners.hla.txt")
     ('P1', '007')
     """
@@ -158,7 +158,7 @@ def gather(
         if files and files[0].is_dir():
             parts += _read_folder(files[0], read, kind)
         else:
-            with reading(label(source)):
+            with reading(source, "the DataFrame"):
                 parts.append(replace(read(source), files=files))
     if not parts:
         raise InputError(f"The list of files of {kind} is empty.")
@@ -172,7 +172,6 @@ def gather(
         pd.concat(filled, ignore_index=True),
         distinct(sample for part in parts for sample in part.samples),
         log=(*dict.fromkeys(note for part in parts for note in part.log), *tallies),
-        left_out=left_out,
         files=tuple(path for part in parts for path in part.files),
         batches=tuple(part.samples for part in parts),
     ).without({sample: fault for part in parts for sample, fault in part.faults.items()})

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, suppress
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -29,6 +30,7 @@ from unbrake.readers.limits import MAX_LINE_LENGTH, MAX_ROWS, check_count
 
 _MAX_BLANK_LINES = 10_000
 _RECORDS_TO_TELL_A_PAIR = 2_000
+_POSITION = re.compile(r" *[0-9]{1,12} *")
 _BASES = re.compile(r"[ACGTN]+")
 _TYPES = {
     "sample": object,
@@ -59,11 +61,12 @@ def _lines(path: Path) -> Generator[tuple[int, str]]:
     blank = 0
     with open_text(path) as stream:
         for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_LENGTH + 1), ""), 1):
-            blank += line.isspace()
             check_count(len(line), MAX_LINE_LENGTH, "characters in a line")
             check_count(number, MAX_ROWS, "lines")
-            check_count(blank, _MAX_BLANK_LINES, "empty lines")
-            if not line.isspace():
+            if line.isspace():
+                blank += 1
+                check_count(blank, _MAX_BLANK_LINES, "empty lines")
+            else:
                 yield number, line.rstrip("\r\n")
 
 
@@ -79,7 +82,7 @@ def _passing(
             continue
         if len(cells) < width or (header.samples and len(cells) > width):
             raise InputError(f"line {number} has {len(cells)} fields where the header has {width}")
-        if not re.fullmatch(r"[0-9]{1,12}", cells[1].strip()):
+        if not _POSITION.fullmatch(cells[1]):
             raise InputError(f"line {number}: {cells[1][:40]!r} is not a position")
         if fails(cells[6], kept):
             left_out[FAILED] += 1
@@ -112,14 +115,23 @@ def _frequency(values: dict[str, str], record: Record, allele: int) -> float:
     return math.nan
 
 
+def _values(record: Record, sample: int) -> dict[str, str]:
+    keys, values = record.cells[FIXED_COLUMNS - 1], record.cells[FIXED_COLUMNS + sample]
+    return dict(zip(keys.split(":"), values.split(":"), strict=False))
+
+
+@lru_cache(maxsize=4096)
+def _genotyped(genotype: str | None, allele: int) -> bool | None:
+    called = set(re.split(r"[/|]", (genotype or "").strip())) - {".", ""}
+    return str(allele) in called if called else None
+
+
 def _call(record: Record, sample: int, allele: int) -> Call:
-    cells = record.cells
-    if len(cells) <= FIXED_COLUMNS + sample:
+    if len(record.cells) <= FIXED_COLUMNS + sample:
         return Call(True, math.nan)  # a VCF of sites alone
-    values = dict(zip(cells[8].split(":"), cells[FIXED_COLUMNS + sample].split(":"), strict=False))
-    genotype = set(values.get("GT", ".").strip().replace("|", "/").split("/")) - {".", ""}
+    values = _values(record, sample)
     vaf = _frequency(values, record, allele)
-    return Call(str(allele) in genotype if genotype else None, vaf if 0 <= vaf <= 1 else math.nan)
+    return Call(_genotyped(values.get("GT"), allele), vaf if 0 <= vaf <= 1 else math.nan)
 
 
 def _carries(call: Call, record: Record, alone: bool) -> bool:
@@ -150,6 +162,9 @@ class Annotations:
         self.key, self.fields = annotation_fields(header)
         self.by_vep = "consequence" in self.fields
         self.names = ("consequence", "symbol") if self.by_vep else ("annotation", "gene_name")
+        # VEP may write a hundred fields for each transcript.
+        wanted = {*self.names, "allele", "allele_num", "gene", "canonical", "mane_select"}
+        self.used = [(at, name) for at, name in enumerate(self.fields) if name in wanted]
         self.pattern = re.compile(rf"(?:^|;){self.key}=([^;]*)")
 
     def _spelling(self, record: Record, allele: int) -> str:
@@ -162,7 +177,8 @@ class Annotations:
     def _entries(self, record: Record, allele: int) -> list[dict[str, str]]:
         found = self.pattern.search(record.cells[7])
         texts = found[1].split(",") if found else []
-        entries = [dict(zip(self.fields, text.split("|"), strict=False)) for text in texts]
+        rows = (text.split("|") for text in texts)
+        entries = [{name: row[at] for at, name in self.used if at < len(row)} for row in rows]
         single = len(record.alternatives) == 1
         if "allele_num" in self.fields and not single:
             return [entry for entry in entries if entry.get("allele_num") == str(allele)]
@@ -224,7 +240,7 @@ def read_vcf(path: Path, tumour: Sequence[str], kept_filters: frozenset[str]) ->
                 if not _BASES.fullmatch(bases):
                     left_out["structural or symbolic alleles"] += 1
                     continue
-                if normal is not None and _call(record, normal, allele).genotyped:
+                if normal is not None and _genotyped(_values(record, normal).get("GT"), allele):
                     left_out["alleles that the normal sample has too"] += 1
                     continue
                 calls = {name: _call(record, at, allele) for at, name in tumours.items()}
