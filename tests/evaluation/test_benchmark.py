@@ -65,9 +65,10 @@ def size_weighted(cohorts, only, column="auc", size="n"):
 
 def test_the_clinical_baselines(public):
     scored = {name: unbrake.score(public(name), only="loris").table.dropna() for name in CLINICAL}
-    # Without their cohort's name, so that vanguri keeps the patients that LORIS was trained on.
+    # Without their cohort's name and ids, so that vanguri keeps the patients that LORIS was trained on.
     tables = (public(name).samples.loc[table.index] for name, table in scored.items())
-    cohorts = [unbrake.read(samples=table.drop(columns="cohort")) for table in tables]
+    anonymous = (table.drop(columns="cohort").rename(index="x{}x".format) for table in tables)
+    cohorts = [unbrake.read(samples=table) for table in anonymous]
     areas, sizes = size_weighted(cohorts, "tmb,loris")
     assert sizes.tolist() == [1504, 1504]
     assert areas.tolist() == pytest.approx([0.594, 0.694], abs=0.015)

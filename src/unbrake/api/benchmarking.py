@@ -15,7 +15,12 @@ from unbrake.errors import InputError, listing
 from unbrake.evaluation.benchmark import BASELINES, Benchmark, Unit, pool_units
 from unbrake.evaluation.extra_scores import add_outside, check_directions
 from unbrake.evaluation.patients import TooFew, aligned, gather
-from unbrake.evaluation.provenance import counted_elsewhere, sources
+from unbrake.evaluation.provenance import (
+    counted_elsewhere,
+    recognised_sources,
+    recognition_notes,
+    sources,
+)
 from unbrake.evaluation.treatment import without_icb
 from unbrake.models import Scores, catalogue
 from unbrake.models.scoring import score_models
@@ -37,7 +42,9 @@ def _parts(cohort: Cohort, own: bool) -> Iterator[tuple[str, str, Cohort]]:
         label = f"{name} ({_OWN})" if own and name in DATASETS else name or _OWN
         while label != name and label in groups:
             label += "*"
-        yield label, name or label, cohort.subset(samples)
+        part = cohort.subset(samples)
+        # A copy of a public cohort is not pooled beside the original.
+        yield label, recognised_sources(part).mode()[0] or label, part
 
 
 def _eligible(name: str, part: Cohort, present: set[str], log: list[Note]) -> Cohort:
@@ -113,7 +120,11 @@ def benchmark(
         log += [note for note in whole.log if note.subject == entry]
         scores = score_models(whole, models)
         if whole is cohort:
-            log += [*whole.log, *(n for n in scores.log if n.subject not in scores.models)]
+            log += [
+                *whole.log,
+                *recognition_notes(whole),
+                *(n for n in scores.log if n.subject not in scores.models),
+            ]
         if given is not None:
             rows = given.of(sources(whole))
             scores = add_outside(replace(scores, log=()), rows, directions or {}, apart=True)

@@ -7,13 +7,13 @@ from typing import Any
 from unbrake import datasets
 from unbrake.cohort import Cohort
 from unbrake.cohort.outcomes import has_outcomes
-from unbrake.datasets.registry import OVERLAPS
+from unbrake.datasets.registry import DATASETS, OVERLAPS
 from unbrake.errors import InputError, count, listing
 from unbrake.evaluation.cutoffs import SEARCHES, Rule, parse_rule
 from unbrake.evaluation.evidence import Evidence, Options
 from unbrake.evaluation.extra_scores import add_outside, add_rank_product, check_directions
 from unbrake.evaluation.patients import Patients, aligned, gather
-from unbrake.evaluation.provenance import sources
+from unbrake.evaluation.provenance import recognition_notes, sources
 from unbrake.evaluation.treatment import arm_named, set_apart
 from unbrake.models import Scores
 from unbrake.models.scoring import score_models
@@ -40,6 +40,19 @@ def _with_outside(
     if strays := len(given.table) - len(rows):
         given.log.append(Note("dropped", "scores", f"{count(strays, 'row')} of no sample here"))
     return add_outside(replace(scores, log=(*scores.log, *given.log)), rows, directions)
+
+
+def _public_or_not(patients: Patients, cohort: Cohort) -> list[Note]:
+    """Which public cohort was recognised. Not every copy of one can be, so none is said too."""
+    recognised = list(recognition_notes(cohort))
+    matters = any(marker.model.training_cohorts for marker in patients.markers())
+    if recognised or not matters or sources(cohort).isin([*DATASETS, "simulated"]).any():
+        return recognised
+    message = (
+        "these are taken as new patients. If they are a public cohort that a biomarker was derived "
+        "from, put its name from `unbrake datasets list` in the column `cohort`"
+    )
+    return [Note("assumed", "cohort", message)]
 
 
 def _cautions(patients: Patients, cohort: Cohort, rule: Rule) -> Iterable[Note]:
@@ -125,7 +138,9 @@ def evaluate(
     patients, controls = set_apart(gather(scores, cohort, endpoint, timepoint), cohort, arm)
     if not len(patients):
         raise InputError(f"Every {patients.timepoint}-treatment patient is in a control arm.")
-    log = [*scores.log, *patients.log, *_cautions(patients, cohort, rule)]
+    # That note is first, as the command prints only so many.
+    log = [*_public_or_not(patients, cohort), *scores.log, *patients.log]
+    log += _cautions(patients, cohort, rule)
     if public:
         controls = _public_controls(scores, endpoint)
         message = "the controls are other patients, not a randomised arm: this is observational"

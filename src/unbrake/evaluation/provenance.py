@@ -9,14 +9,15 @@ import pandas as pd
 
 from unbrake.arrays import Flags
 from unbrake.cohort import Cohort
+from unbrake.cohort.outcomes import response_labels
 from unbrake.datasets.registry import DATASETS, SAME_PATIENT_FILE, overlapping
 from unbrake.errors import listing
+from unbrake.evaluation.recognition import FEWEST_TO_RECOGNISE, public_cohorts_of, stem
 from unbrake.models import Model, Scores
 from unbrake.models.format import Applies
 from unbrake.models.scoring import score_models
-from unbrake.notes import Note
+from unbrake.notes import Note, affected
 
-_PAIR = ["own", "sample", "other", "twin"]
 _FARTHEST = 50  # in units of a score's fourth digit
 _MOST_TRIES = 200_000
 
@@ -28,20 +29,44 @@ def sources(cohort: Cohort) -> pd.Series:
     return pd.Series(spelt[codes], cohort.samples.index, object)
 
 
+def _kinds_of_id(samples: pd.DataFrame) -> Iterator[pd.Index]:
+    if "patient" in samples:
+        yield pd.Index(samples["patient"].fillna("").astype(str))
+    yield samples.index
+
+
+def recognised_sources(cohort: Cohort) -> pd.Series:
+    """`sources`, with the public cohort's name wherever ids and outcomes give one away."""
+    source = sources(cohort)
+    labelled = cohort.samples.assign(response=response_labels(cohort).values)
+    for name, samples in labelled.groupby(source):
+        if name not in DATASETS and len(samples) >= FEWEST_TO_RECOGNISE:
+            for ids in _kinds_of_id(samples):
+                public = public_cohorts_of(samples, ids)
+                source[samples.index[public != ""]] = public[public != ""]
+    return source
+
+
+def recognition_notes(cohort: Cohort) -> Iterator[Note]:
+    recognised = recognised_sources(cohort)
+    found = recognised.where(recognised != sources(cohort))
+    for name in found.dropna().unique():
+        message = f"by their ids and outcomes, these are patients of the public cohort {name}"
+        yield Note("assumed", "cohort", message, affected(found.index, found == name))
+
+
 @cache
 def _same_patients() -> pd.DataFrame:
     """Pairs of samples of one patient. Where both are present, the second is kept."""
-    return pd.read_csv(SAME_PATIENT_FILE, dtype=object).set_axis(_PAIR, axis=1)
+    pairs = pd.read_csv(SAME_PATIENT_FILE, dtype=object)
+    return pairs.set_axis(["own", "sample", "other", "twin"], axis=1)
 
 
-def _among(source: pd.Series, pairs: pd.DataFrame, side: list[str]) -> Flags:
-    """The samples that are on one side of some pairs."""
-    wanted, found = (
-        set(zip(*(pairs[name] for name in side), strict=True)),
-        np.zeros(len(source), bool),
-    )
-    rows = np.flatnonzero(source.isin({name for name, _ in wanted}))
-    found[rows] = [(name, sample) in wanted for sample, name in source.iloc[rows].items()]
+def _among(source: pd.Series, cohorts: pd.Series, samples: pd.Series) -> Flags:
+    """Which samples are among some, each of which is given by its cohort and its id."""
+    wanted = set(zip(cohorts, map(stem, samples), strict=True))
+    found, rows = np.zeros(len(source), dtype=bool), np.flatnonzero(source.isin(cohorts))
+    found[rows] = [(name, stem(sample)) in wanted for sample, name in source.iloc[rows].items()]
     return found
 
 
@@ -50,7 +75,7 @@ def counted_elsewhere(source: pd.Series, cohorts: Collection[str] = ()) -> tuple
     pairs = _same_patients()
     here = source.reindex(pairs["twin"]).to_numpy() == pairs["other"].to_numpy()
     pairs = pairs[here | pairs["other"].isin(cohorts)]
-    twice, notes = _among(source, pairs, _PAIR[:2]), []
+    twice, notes = _among(source, pairs["own"], pairs["sample"]), []
     for name, own in source[twice].groupby(source[twice]):
         others = listing(pairs.loc[pairs["own"] == name, "other"].unique())
         message = f"patients who are also in {others} count only there"
@@ -61,9 +86,9 @@ def counted_elsewhere(source: pd.Series, cohorts: Collection[str] = ()) -> tuple
 def from_cohorts(source: pd.Series, names: set[str]) -> Flags:
     """The samples of those cohorts, and of the same patients in other cohorts."""
     found, pairs = source.isin(overlapping(names)).to_numpy(), _same_patients()
-    for side, other in ((_PAIR[:2], "other"), (_PAIR[2:], "own")):
-        if (named := pairs[other].isin(names)).any():
-            found = found | _among(source, pairs[named], side)
+    for cohort, sample, other in (("own", "sample", "other"), ("other", "twin", "own")):
+        if len(named := pairs[pairs[other].isin(names)]):
+            found = found | _among(source, named[cohort], named[sample])
     return found
 
 
@@ -77,7 +102,7 @@ def digests_of(values: pd.Series) -> pd.Series:
     return pd.Series([*map(_digest, values.index, values)], values.index, object)
 
 
-def _recognised(values: pd.Series, digests: frozenset[str]) -> list[str]:
+def _behind_digests(values: pd.Series, digests: frozenset[str]) -> list[str]:
     """The samples behind some digests.
 
     Another unit, or fewer decimals in a file, can move a score's last digit. So once some samples
@@ -124,13 +149,13 @@ def with_provenance(
 
 def seen_in_training(scores: Scores, cohort: Cohort) -> pd.DataFrame:
     """Samples × biomarkers: whether the sample's patient helped to make the model."""
-    source = sources(cohort)
+    source = recognised_sources(cohort)
     seen = np.zeros(scores.table.shape, dtype=bool, order="F")
     for column, model in zip(seen.T, scores.models.values(), strict=True):
         if model.training_cohorts:
             column[:] = from_cohorts(source, {name.lower() for name in model.training_cohorts})
         if model.training_samples:
             for values in (_own_scores(model, cohort, scores), *_scores_of_parts(model, cohort)):
-                known = _recognised(values, frozenset(model.training_samples))
+                known = _behind_digests(values, frozenset(model.training_samples))
                 column |= cohort.patient.isin(cohort.patient[known]).to_numpy()
     return pd.DataFrame(seen, scores.table.index, scores.table.columns)

@@ -1,6 +1,6 @@
 """The sections of a report that show evidence."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 
@@ -55,6 +55,13 @@ def forest_rows(table: pd.DataFrame, name: str) -> pd.DataFrame:
     return table[[name, f"{name}_low", f"{name}_high"]].set_axis(["value", "low", "high"], axis=1)
 
 
+def _remarks(rows: pd.DataFrame, marks: Mapping[str, pd.Series]) -> list[str]:
+    """Each row's reason, after the words of the marks that it has."""
+    marks = {"derived from these patients": rows["trained_on_cohort"], **marks}
+    texts = [np.where(flags, words, "") for words, flags in marks.items()]
+    return ["; ".join(filter(None, parts)) for parts in zip(*texts, rows["reason"], strict=True)]
+
+
 def _summary(evidence: Evidence, rows: pd.DataFrame) -> pd.DataFrame:
     columns = {"subgroup": "Subgroup"} | _SUMMARY | {"remarks": "Remarks"}
     if not evidence.patients.strata_with_assay.any():
@@ -63,54 +70,62 @@ def _summary(evidence: Evidence, rows: pd.DataFrame) -> pd.DataFrame:
     if "response" not in evidence.patients.outcomes:
         del columns["n"]
     marks = {
-        "derived from these patients": rows["trained_on_cohort"],
         "made for another cancer type": rows["other_cancer_type"] > 0,
         "higher means resistance": rows["direction"] == "resistance",
     }
-    texts = [np.where(flags, words, "") for words, flags in marks.items()]
-    remarks = ["; ".join(filter(None, parts)) for parts in zip(*texts, rows["reason"], strict=True)]
-    return readable(rows.assign(remarks=remarks), columns)
+    return readable(rows.assign(remarks=_remarks(rows, marks)), columns)
 
 
 def _leaders(evidence: Evidence) -> list[str]:
     return list(evidence.ranking.index[:_CURVES])
 
 
+def _in_sample(evidence: Evidence, names: Iterable[str]) -> str:
+    """The end of a caption, if some of a figure's biomarkers were trained on its patients."""
+    seen = [name for name in names if evidence.table.loc[name, "trained_on_cohort"]]
+    return f" Derived from these patients: {listing(seen)}." if seen else ""
+
+
+def _forest(evidence: Evidence) -> Figure:
+    ranking, outcome = evidence.ranking.head(_MOST_IN_FOREST), evidence.leading_outcome
+    marks = np.select(
+        [ranking["trained_on_cohort"], ranking["supported"]], ["excluded", "strong"], "plain"
+    )
+    within = ", within strata" if evidence.patients.strata_with_assay.any() else ""
+    models = [evidence.patients.models[name] for name in ranking.index if outcome == "response"]
+    public = pooled_in_public(models, evidence.patients.timepoint)
+    caption = (
+        f"{measure_name(outcome)} for {outcome_name(evidence, outcome)}, with 95% intervals. "
+        "Each biomarker's direction was fixed beforehand, so below 0.5 is against it."
+    )
+    if len(public):
+        caption += (
+            " Diamonds pool the public cohorts that a biomarker was not derived from, by "
+            "objective response where they give it; yours is among them if it is public."
+        )
+    draw = partial(
+        plots.forest,
+        rows=ranking.assign(mark=marks),
+        label=measure_name(outcome) + within,
+        legend=_LEGEND,
+        beside=forest_rows(public, "auc"),
+    )
+    height = plots.rows_height(len(ranking)) * (1.15 if len(public) else 1)
+    return Figure(draw, caption, WIDE, height, "forest")
+
+
 def _ranking(evidence: Evidence) -> Iterator[Block]:
-    ranking, outcome, table = evidence.ranking, evidence.leading_outcome, evidence.table
+    ranking, table = evidence.ranking, evidence.table
     if len(ranking):
-        marks = np.select(
-            [ranking["trained_on_cohort"], ranking["supported"]], ["excluded", "strong"], "plain"
-        )
-        rows = ranking.assign(mark=marks).head(_MOST_IN_FOREST)
-        within = ", within strata" if evidence.patients.strata_with_assay.any() else ""
-        models = [evidence.patients.models[name] for name in rows.index if outcome == "response"]
-        public = pooled_in_public(models, evidence.patients.timepoint)
-        caption = (
-            f"{measure_name(outcome)} for {outcome_name(evidence, outcome)}, with 95% intervals. "
-            "Each biomarker's direction was fixed beforehand, so below 0.5 is against it."
-        )
-        if len(public):
-            caption += (
-                " Diamonds pool the public cohorts that a biomarker was not derived from, by "
-                "objective response where they give it; yours is among them if it is public."
-            )
-        options = {"legend": _LEGEND, "beside": forest_rows(public, "auc")}
-        yield Figure(
-            partial(plots.forest, rows=rows, label=measure_name(outcome) + within, **options),
-            caption,
-            WIDE,
-            plots.rows_height(len(rows)) * (1.15 if len(public) else 1),
-            "forest",
-        )
+        yield _forest(evidence)
     scored = table[evidence.patients.scores.notna().any()]
     directed = scored[scored["direction"] != "none"]
     order = [*ranking.index, *directed.index.difference(ranking.index, sort=False)]
     if order:
-        yield Table(
-            _summary(evidence, directed.loc[order]),
-            "Intervals are 95%. q is the false discovery rate.",
-        )
+        # Which rows are marked as derived from these patients rests on this.
+        assumed = [n.sentence for n in evidence.log if (n.kind, n.subject) == ("assumed", "cohort")]
+        caption = " ".join(["Intervals are 95%. q is the false discovery rate.", *assumed])
+        yield Table(_summary(evidence, directed.loc[order]), caption)
     if len(apart := scored[scored["direction"] == "none"]):
         caption = f"{len(apart)} scores with no expected direction, which are not ranked"
         yield Table(_summary(evidence, apart), caption, folded=True)
@@ -119,20 +134,19 @@ def _ranking(evidence: Evidence) -> Iterator[Block]:
 def _response(evidence: Evidence) -> Iterator[Block]:
     if evidence.leading_outcome == "response" and (leaders := _leaders(evidence)):
         curves = {name: evidence.roc_curve(name) for name in leaders}
+        caution = _in_sample(evidence, leaders)
         yield Figure(
             partial(plots.roc_curves, curves=curves),
-            "ROC curves of the leading biomarkers, over all strata.",
+            f"ROC curves of the leading biomarkers, over all strata.{caution}",
             name="roc",
         )
         yield Figure(
             partial(plots.precision_curves, curves=curves),
-            "Their precision-recall curves.",
+            f"Their precision-recall curves.{caution}",
             name="precision_recall",
         )
     if len(evidence.calibration):
-        trained = evidence.table["trained_on_cohort"]
-        seen = [name for name in evidence.calibration.index if trained[name]]
-        caution = f" Derived from these patients: {listing(seen)}." if seen else ""
+        caution = _in_sample(evidence, evidence.calibration.index)
         yield Figure(
             partial(plots.calibration_curves, points=evidence.calibration_curves),
             f"Calibration. Only a score on the diagonal can be read as a probability.{caution}",
@@ -140,30 +154,27 @@ def _response(evidence: Evidence) -> Iterator[Block]:
         )
         yield Figure(
             partial(plots.decision_curves, points=evidence.decision_curves),
-            "Net benefit of acting on each score as if it were a probability.",
+            f"Net benefit of acting on each score as if it were a probability.{caution}",
             name="decision_curves",
         )
+
+
+def _survival_figure(evidence: Evidence, name: str, kind: str) -> Figure:
+    curves, row = evidence.survival_curves(name, kind), evidence.cutoffs.loc[[name]]
+    ratio = interval_text(row, f"{kind}_hr").iloc[0] or "not estimable"
+    cutoff, source, q = row[["cutoff", "source", f"{kind}_q"]].iloc[0]
+    at = "its cut-offs" if np.isnan(cutoff) else f"{cutoff:.3g}"
+    caption = f"{name}, split at {at} ({source}). Hazard ratio {ratio}, log-rank q {q:.2g}."
+    label = OUTCOME_NAMES[kind].capitalize()
+    draw = partial(plots.survival_curves, curves=curves, label=label, title=name)
+    return Figure(draw, caption + _in_sample(evidence, [name]), name=f"{kind}_{name}")
 
 
 def _survival(evidence: Evidence) -> Iterator[Block]:
     for name in _leaders(evidence)[:2]:
         for kind in evidence.patients.survival:
             with suppress(TooFew):
-                curves, row = evidence.survival_curves(name, kind), evidence.cutoffs.loc[[name]]
-                ratio = interval_text(row, f"{kind}_hr").iloc[0] or "not estimable"
-                cutoff = row["cutoff"].iloc[0]
-                at = "its cut-offs" if np.isnan(cutoff) else f"{cutoff:.3g}"
-                yield Figure(
-                    partial(
-                        plots.survival_curves,
-                        curves=curves,
-                        label=OUTCOME_NAMES[kind].capitalize(),
-                        title=name,
-                    ),
-                    f"{name}, split at {at} ({row['source'].iloc[0]}). "
-                    f"Hazard ratio {ratio}, log-rank q {row[f'{kind}_q'].iloc[0]:.2g}.",
-                    name=f"{kind}_{name}",
-                )
+                yield _survival_figure(evidence, name, kind)
 
 
 _DETAILS = {
@@ -207,7 +218,8 @@ def _details(evidence: Evidence) -> Iterator[Block]:
         yield Table(_summary(evidence, groups), "Subgroups")
     for name, (caption, columns) in _DETAILS.items():
         if len(table := evidence.detail(name)):
-            shown = readable(table, columns | {"reason": "Remarks"})
+            remarks = _remarks(table, {})
+            shown = readable(table.assign(remarks=remarks), columns | {"remarks": "Remarks"})
             yield Table(shown, caption, folded=name != "interaction")
 
 

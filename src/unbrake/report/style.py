@@ -5,7 +5,7 @@ INK, GREY, FAINT = "#1d2733", "#77828d", "#dfe4e9"
 SERIES = (BLUE, ORANGE, GREEN, PURPLE, SKY)
 DASHES = ("-", "--", "-.", ":", (0, (5, 1)))
 DIVERGING = "RdBu"
-WIDE = 6.8  # inches: the widest figure that a phone shows whole
+WIDE = 6.8  # inches: a figure that has its row to itself
 
 STYLE = {
     "font.size": 9,
