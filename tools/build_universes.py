@@ -30,13 +30,17 @@ def coding() -> list[str]:
     return [g for g in genes.index if cohorts[g] >= MEASURED_IN and not g.startswith("MT-")]
 
 
-def estimate() -> list[str]:
+def estimate_common_genes() -> pd.Index:
     """ESTIMATE's common genes (Yoshihara et al. 2013), under their current symbols."""
     genes = rdata.read_rds(fetch_file("estimate_genes.rds"))["common_genes"]
     by_symbol, by_id = (pd.Series(current_symbols(genes[c])) for c in ("GeneSymbol", "EntrezID"))
-    symbols = by_symbol.fillna(by_id).dropna().unique()
+    return pd.Index(by_symbol.fillna(by_id).dropna().unique())
+
+
+def estimate() -> list[str]:
+    symbols = estimate_common_genes()
     # A non-coding gene would make the score depend on whether a file has such rows.
-    return sorted(symbols[gene_table()["coding"][symbols]])
+    return sorted(symbols[gene_table()["coding"][symbols].to_numpy()])
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-import rdata
+from build_universes import estimate_common_genes
 from scipy import sparse
 
 from unbrake import datasets, ssgsea
@@ -29,6 +29,8 @@ from unbrake.training.pass_.pipeline import pass_steps
 
 
 class Variant(NamedTuple):
+    """`pathways`, `fit` and `scores` are what the authors' three kinds of file call it."""
+
     title: str
     timepoint: str
     pathways: str
@@ -117,9 +119,7 @@ def estimate_models() -> list[Model]:
     Most are barely expressed, so every other gene ranks a little lower without them. The intercept
     is the mean loss in the public cohorts that measure them.
     """
-    common = rdata.read_rds(fetch_file("estimate_genes.rds"))["common_genes"]
-    by_symbol, by_id = (pd.Series(current_symbols(common[c])) for c in ("GeneSymbol", "EntrezID"))
-    published, ours = pd.Index(by_symbol.fillna(by_id).dropna().unique()), universe("estimate")
+    published, ours = estimate_common_genes(), universe("estimate")
     frames = (datasets.load(n).expression.to_frame(published, scale="linear") for n in GENOME_WIDE)
     pooled = pd.concat(frames, ignore_index=True)
     pooled = pooled[pooled[published.difference(ours)].notna().mean(axis=1) >= 0.8]

@@ -115,8 +115,10 @@ def targets(
     if cohort is not None:
         check_cohort(cohort)
     check_choices(endpoint, timepoint)
-    if draws < 0 or (by is not None and cohort is None):
-        raise InputError("--draws takes 0 or more." if draws < 0 else "--by needs a cohort.")
+    if draws < 0:
+        raise InputError("--draws takes 0 or more.")
+    if by is not None and cohort is None:
+        raise InputError("--by needs a cohort.")
     settings = Settings(top, min_r, min_altered, quantile_normalise, endpoint, seed)
     # The user's files are read first, so that a fault in one shows before any long step.
     tumours = None if cohort is None else choose_tumours(cohort, timepoint, by)
@@ -130,13 +132,14 @@ def targets(
     genes = ranked_genes(association, top=top, betweenness=betweenness, draws=draws, seed=seed)
 
     analysis = Analysis(association, genes, settings, sets, log=[*association.log])
-    with analysis.attempt("pathways"):
-        analysis.sets = gene_sets(pathways) if public_sets else sets
+    if public_sets:
+        with analysis.attempt("pathways"):
+            analysis.sets = gene_sets(pathways)
     analysis.add_pathways()
-    lists: dict[str, GeneList] = {}
+    lists = dict(own_lists)
     with analysis.attempt("built-in gene lists"):
-        lists = reference_lists()
-    validation = validate_ranking(genes, own_lists | lists | own_lists)
+        lists |= {name: own for name, own in reference_lists().items() if name not in own_lists}
+    validation = validate_ranking(genes, lists)
     analysis.log += validation.log
     if tumours is not None:
         analysis.log += [*tumours.cohort.log, *tumours.log]
@@ -146,14 +149,14 @@ def targets(
     if read is not None:
         _add_alterations(analysis, read, tumours)
     result = Targets(
-        association.network,
-        analysis.settings,
-        validation.curves,
-        analysis.clustering,
-        tuple(dict.fromkeys(analysis.log)),
-        genes,
-        centrality_correlations(genes),
-        validation.table if len(validation.table) else None,
+        network=association.network,
+        settings=analysis.settings,
+        curves=validation.curves,
+        clustering=analysis.clustering,
+        log=tuple(dict.fromkeys(analysis.log)),
+        genes=genes,
+        centralities=centrality_correlations(genes),
+        validation=validation.table if len(validation.table) else None,
         **analysis.tables,
     )
     if out is not None:
@@ -168,6 +171,7 @@ def targets(
             "seeds": list(genes.index[genes["seed"]]),
             "restart": restart,
             "draws": draws,
+            "betweenness": betweenness,
             "pathways": pathways if is_path(pathways) else "<mapping>",
             "by": by,
             "timepoint": tumours and tumours.timepoint,

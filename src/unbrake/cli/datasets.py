@@ -7,7 +7,6 @@ from typer import Argument, Typer
 import unbrake
 from unbrake.cli.options import OutputFolder
 from unbrake.cli.printing import print_notes, show
-from unbrake.parallel import with_progress
 
 app = Typer(no_args_is_help=True, help="List, download and export the public cohorts.")
 
@@ -36,16 +35,8 @@ def fetch(
     unbrake datasets fetch riaz gide
     unbrake datasets fetch all
     """
-    from unbrake.datasets import ilsps
-    from unbrake.datasets.download import fetch_file, pinned
-
-    if names == ["all"]:
-        print(*map(fetch_file, with_progress(pinned(), "Downloading")), sep="\n")
-        for name in with_progress(unbrake.datasets.overview().index, "Parsing"):
-            unbrake.datasets.fetch(name)
-        return
     for name in names:
-        print(*(ilsps.fetch() if name == ilsps.NAME else unbrake.datasets.fetch(name)), sep="\n")
+        print(*unbrake.datasets.fetch(name), sep="\n")
 
 
 @app.command()
@@ -55,11 +46,7 @@ def export(name: Annotated[str, Argument(help="A cohort of the list.")], out: Ou
     \b
     unbrake datasets export riaz --out riaz
     """
-    from unbrake.datasets import ilsps
-
-    if name == ilsps.NAME:
-        print(*ilsps.export(out), sep="\n")
-        return
-    cohort = unbrake.datasets.load(name)
-    print(*unbrake.datasets.export(cohort, out), sep="\n")
-    print_notes(cohort.log)
+    is_cohort = name in unbrake.datasets.overview().index
+    cohort = unbrake.datasets.load(name) if is_cohort else None
+    print(*unbrake.datasets.export(cohort or name, out), sep="\n")
+    print_notes(cohort.log if cohort else ())

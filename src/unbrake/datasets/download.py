@@ -1,9 +1,11 @@
 """Pinned public files: downloaded once, checked, and cached."""
 
+import errno
 import hashlib
 import json
 import os
 import shutil
+import tempfile
 from functools import cache
 from pathlib import Path
 from urllib.parse import quote
@@ -44,44 +46,63 @@ def _copy(source: str, target: str, _: object) -> None:
     shutil.copyfile(source, target)
 
 
-def fetch_file(name: str) -> Path:
-    """The local copy of a pinned file. `UNBRAKE_MIRROR` names a folder or URL to get it from."""
-    entry, target = pinned()[name], cached_path(name)
-    if target.is_file() and sha256(target) == entry["sha256"]:
-        return target
+def _why(error: OSError) -> str:
+    """The cause of a failed download in a few words. Requests' own are a chain of reprs."""
+    import requests
 
+    if isinstance(error, requests.HTTPError):
+        error.response.close()  # pooch leaves it open
+        return f"HTTP {error.response.status_code} {error.response.reason}"
+    causes = {
+        requests.exceptions.SSLError: "no secure connection; REQUESTS_CA_BUNDLE names certificates",
+        requests.exceptions.ProxyError: "the proxy failed",
+        requests.Timeout: f"no answer in {_TIMEOUT_SECONDS} s",
+        requests.exceptions.ChunkedEncodingError: "the download was cut short",
+        requests.ConnectionError: "no connection",
+    }
+    known = (cause for kind, cause in causes.items() if isinstance(error, kind))
+    return next(known, error.strerror or str(error))
+
+
+def _download(path: str, checksum: str, target: Path) -> None:
     import pooch
 
     pooch.get_logger().setLevel("WARNING")
     base = os.environ.get("UNBRAKE_MIRROR") or HOST
-    remote = base.startswith(("http://", "https://"))
-    if remote:
-        source = f"{base.rstrip('/')}/{quote(entry['path'])}"
+    if base.startswith(("http://", "https://")):
+        source = f"{base.rstrip('/')}/{quote(path)}"
+        downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS, chunk_size=1 << 16)
     else:
-        source = str(Path(base.removeprefix("file://")).expanduser() / entry["path"])
+        source, downloader = str(Path(base.removeprefix("file://")).expanduser() / path), _copy
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise DownloadError(
-            f"Cannot write to the cache {target.parent}: {error.strerror}. Set UNBRAKE_CACHE to "
-            "another folder."
-        ) from error
-    try:
-        downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS) if remote else _copy
-        pooch.retrieve(source, entry["sha256"], target.name, target.parent, downloader=downloader)
+        pooch.retrieve(source, checksum, target.name, target.parent, downloader=downloader)
     except OSError as error:  # which includes the errors of requests
-        cause = error.strerror or "no connection"
-        if (response := getattr(error, "response", None)) is not None:
-            cause = f"HTTP {response.status_code}"
-            response.close()  # pooch leaves it open
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise
         raise DownloadError(
-            f"Cannot get {source} ({cause}). Connect to the internet, or set UNBRAKE_MIRROR to a "
-            f"folder or URL that holds {entry['path']}. Or run `unbrake datasets fetch` on another "
-            f"machine and copy its cache to {cache_folder()}."
+            f"Cannot get {source} ({_why(error)}). Try again with internet access, or set "
+            f"UNBRAKE_MIRROR to a folder or URL that holds {path}. Or run `unbrake datasets fetch` "
+            f"on another machine and copy its cache to {cache_folder()}."
         ) from error
     except ValueError as error:
         raise DownloadError(
             f"{source} does not have the pinned checksum, so it was not used. If UNBRAKE_MIRROR is "
             "set, replace its copy; otherwise try again."
+        ) from error
+
+
+def fetch_file(name: str) -> Path:
+    """The local copy of a pinned file. `UNBRAKE_MIRROR` names a folder or URL to get it from."""
+    entry, target = pinned()[name], cached_path(name)
+    try:
+        if not (target.is_file() and sha256(target) == entry["sha256"]):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=target.parent).close()  # so that the source is not blamed
+            _download(entry["path"], entry["sha256"], target)
+            target.chmod(0o644)  # pooch's files are private, and a cache may be shared
+    except OSError as error:
+        raise DownloadError(
+            f"Cannot use the cache {target.parent}: {error.strerror}. Set UNBRAKE_CACHE to "
+            "another folder."
         ) from error
     return target

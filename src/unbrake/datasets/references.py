@@ -1,18 +1,14 @@
 """Reference tables for genomic features. They are downloaded on demand and never shipped."""
 
-from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from unbrake.arrays import Floats
 from unbrake.cohort.genes import current_symbols
-from unbrake.datasets.download import cache_folder, cached_path, fetch_file
-from unbrake.errors import InputError
-from unbrake.output import write_file
+from unbrake.datasets.cache import cached_table
+from unbrake.datasets.download import fetch_file, pinned
 from unbrake.readers.genomic.genome import CHROMOSOMES, Build
 from unbrake.readers.r_data import read_r_object
 
@@ -36,22 +32,15 @@ def grantham_distances() -> Floats:
 
 
 def _ensembl_genes(name: str) -> pd.DataFrame:
-    """The columns that we use of a pinned table, cached because R's format takes seconds."""
-    path = cache_folder() / "parsed" / f"{cached_path(name).stem}.parquet"
-    with suppress(OSError, KeyError, pa.ArrowException):  # absent or damaged: parse again
-        stored = pq.ParquetFile(path, page_checksum_verification=True).read()
-        return stored.to_pandas()[_GENE_COLUMNS]
     genes = read_r_object(fetch_file(name)).rename(columns=str)[_GENE_COLUMNS]
-    genes = genes.reset_index(drop=True).fillna({"symbol": ""})
-    with suppress(InputError):  # a read-only cache is only slower
-        write_file(path, lambda to: genes.to_parquet(to, write_page_checksum=True))
-    return genes
+    return genes.reset_index(drop=True).fillna({"symbol": ""})
 
 
 @cache
 def gene_positions(build: Build) -> pd.DataFrame:
     """By current symbol: `chromosome` (a position in `CHROMOSOMES`), `start`, `end`, `coding`."""
-    genes = _ensembl_genes(f"{build.lower()}.rda")
+    name = f"{build.lower()}.rda"
+    genes = cached_table("ensembl", pinned()[name], partial(_ensembl_genes, name))
     genes = genes[genes["chr"].isin(CHROMOSOMES)]  # not the alternative haplotypes
     by_id, by_name = current_symbols(genes["ensgene"]), current_symbols(genes["symbol"])
     table = pd.DataFrame(

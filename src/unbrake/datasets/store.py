@@ -1,29 +1,34 @@
 """Load public cohorts through a cache of their parsed tables, and export cohorts."""
 
-import hashlib
-from contextlib import suppress
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from unbrake.cohort import Cohort
 from unbrake.cohort.outcomes import objective_response
 from unbrake.cohort.schema import COLUMNS
-from unbrake.datasets.download import cache_folder, cached_path, fetch_file, pinned
+from unbrake.datasets import ilsps
+from unbrake.datasets.cache import cached_table
+from unbrake.datasets.download import cached_path, fetch_file, pinned
 from unbrake.datasets.registry import DATASETS
 from unbrake.datasets.source import Dataset, Tables
 from unbrake.errors import InputError, unknown
 from unbrake.notes import Note
-from unbrake.output import Writer, write_file, write_files, write_table
+from unbrake.output import write_files, write_table
+from unbrake.parallel import with_progress
 from unbrake.readers import read
 from unbrake.readers.cells import as_text
 from unbrake.readers.files import PathLike
+from unbrake.readers.samples import schema_first
+
+_LOADERS = ("clinical.py", "predictio.py", "registry.py", "source.py", "store.py", "studies.py")
 
 
 def _dataset(name: str) -> Dataset:
+    if name == ilsps.NAME:
+        raise InputError(f"{name} is no cohort. It serves `train ilsps` and `datasets export`.")
     if name not in DATASETS:
         raise unknown("dataset", name, DATASETS)
     return DATASETS[name]
@@ -34,29 +39,28 @@ def checksums(name: str) -> dict[str, str]:
     return {file: pinned()[file]["sha256"] for file in _dataset(name).files}
 
 
-def _parsed_paths(name: str) -> list[Path]:
-    """Where the parsed tables are cached. A change to a loader or a pin changes the place."""
-    code = sorted(Path(__file__).parent.glob("*.py"))
-    digest = hashlib.sha256(b"".join(map(Path.read_bytes, code)) + repr(checksums(name)).encode())
-    parts = Tables._fields if _dataset(name).unit else Tables._fields[:1]
-    return [
-        cache_folder() / "parsed" / f"{name}-{digest.hexdigest()[:12]}-{p}.parquet" for p in parts
-    ]
+def _parse(dataset: Dataset) -> Tables:
+    """The loader's tables as Parquet can hold them: samples as text, under plain labels."""
+
+    def labelled(frame: pd.DataFrame, rows: str) -> pd.DataFrame:
+        return frame.rename(index=str, columns=str).rename_axis(index=rows, columns=None)
+
+    samples, expression = dataset.load(*map(fetch_file, dataset.files))
+    return Tables(
+        labelled(samples.astype(object).map(as_text), "sample"),
+        None if expression is None else labelled(expression.astype(float), "gene"),
+    )
 
 
 def _tables(name: str) -> Tables:
-    dataset, paths = _dataset(name), _parsed_paths(name)
-    with suppress(OSError, ValueError, pa.ArrowException):  # absent or damaged: parse again
-        files = [pq.ParquetFile(path, page_checksum_verification=True) for path in paths]
-        return Tables(*(file.read().to_pandas() for file in files))
-    samples, expression = dataset.load(*map(fetch_file, dataset.files))
-    frames = [samples.astype(object).map(as_text).rename_axis("sample")]
-    frames += [] if expression is None else [expression.astype(float).rename_axis("gene")]
-    frames = [frame.rename(index=str, columns=str).rename_axis(columns=None) for frame in frames]
-    for frame, path in zip(frames, paths, strict=True):
-        with suppress(InputError):  # a read-only cache is only slower
-            write_file(path, lambda to, frame=frame: frame.to_parquet(to, write_page_checksum=True))  # type: ignore[misc]
-    return Tables(*frames)
+    """A cohort's tables, which are parsed again after a change to a loader or a pin."""
+    dataset = _dataset(name)
+    key = checksums(name), [Path(__file__).with_name(file).read_bytes() for file in _LOADERS]
+    parsed = cache(partial(_parse, dataset))
+    samples = cached_table(f"{name}-samples", key, lambda: parsed().samples)
+    if dataset.unit is None:
+        return Tables(samples)
+    return Tables(samples, cached_table(f"{name}-expression", key, lambda: parsed().expression))
 
 
 def load(name: str) -> Cohort:
@@ -66,24 +70,30 @@ def load(name: str) -> Cohort:
     """
     dataset, tables = _dataset(name), _tables(name)
     cohort = read(tables.expression, tables.samples, unit=dataset.unit, timepoint="pre")
-    samples = (
-        cohort.samples.dropna(axis=1, how="all").assign(cohort=name).astype({"cohort": object})
-    )
+    samples = cohort.samples.dropna(axis=1, how="all").copy()
+    samples["cohort"] = pd.Series(name, samples.index, object)
     if "recist" in samples:
         samples["response"] = objective_response(samples["recist"])
     elif "benefit" in samples:
         samples["response"] = samples["benefit"]
-    samples = samples[
-        [*(c for c in COLUMNS if c in samples), *(c for c in samples if c not in COLUMNS)]
-    ]
     # How our own loaders name their columns is no news to the user.
     log = [note for note in cohort.log if note.subject not in COLUMNS]
     log += [Note("caution", name, caveat) for caveat in dataset.caveats]
-    return replace(cohort, samples=samples, log=tuple(log), options={"dataset": name})
+    return replace(cohort, samples=schema_first(samples), log=tuple(log), options={"dataset": name})
 
 
 def fetch(name: str) -> list[Path]:
-    """Download, check and parse a dataset, so that it loads offline. Returns its files."""
+    """Download, check and parse a dataset, so that it loads offline. Returns its files.
+
+    `all` is every cohort, with the gene sets and the other reference files.
+    """
+    if name == "all":
+        files = [fetch_file(file) for file in with_progress(pinned(), "Downloading")]
+        for cohort in with_progress(DATASETS, "Parsing"):
+            _tables(cohort)
+        return files
+    if name == ilsps.NAME:
+        return [fetch_file(file) for file in ilsps.FILES]
     files = [fetch_file(file) for file in _dataset(name).files]
     _tables(name)
     return files
@@ -103,14 +113,26 @@ def overview() -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("dataset")
 
 
+def _cohort_files(cohort: Cohort) -> dict[str, pd.DataFrame]:
+    if cohort.expression is None:
+        return {"samples.csv": cohort.samples}
+    frame = cohort.expression.to_frame().T.rename_axis(index="gene", columns=None)
+    if (frame % 1 == 0).all(axis=None):
+        frame = frame.astype("int64")
+    return {"samples.csv": cohort.samples, "expression.tsv.gz": frame}
+
+
 def export(cohort: str | Cohort, out: PathLike) -> list[Path]:
-    """Write samples.csv and, if there is expression, expression.tsv.gz in its own unit."""
-    loaded = load(cohort) if isinstance(cohort, str) else cohort
-    files: dict[str, Writer] = {"samples.csv": lambda path: write_table(loaded.samples, path)}
-    if loaded.expression is not None:
-        frame = loaded.expression.to_frame().T.rename_axis(index="gene", columns=None)
-        if frame.notna().all(axis=None) and (frame % 1 == 0).all(axis=None):
-            frame = frame.astype("int64")
-        files["expression.tsv.gz"] = lambda path: write_table(frame, path)
-    write_files(Path(out), files, inputs=loaded.files)
-    return [Path(out, name) for name in files]
+    """Write samples.csv and, if there is expression, expression.tsv.gz in its own unit.
+
+    `ilsps_tables` gives types.csv, trials.csv and patients.csv.
+    """
+    if isinstance(cohort, Cohort):
+        tables, inputs = _cohort_files(cohort), cohort.files
+    elif cohort == ilsps.NAME:
+        tables, inputs = ilsps.exported(), ()
+    else:
+        return export(load(cohort), out)
+    writers = {name: partial(write_table, table) for name, table in tables.items()}
+    write_files(Path(out), writers, inputs=inputs)
+    return [Path(out, name) for name in tables]

@@ -38,12 +38,12 @@ class Association:
     log: tuple[Note, ...]
 
 
-def named_genes(genes: Genes) -> list[str]:
+def named_genes(genes: PathLike | Iterable[object]) -> list[str]:
     """Genes from a file, from a list, or from text with commas."""
     if is_path(genes) and (not isinstance(genes, str) or _names_a_file(genes)):
         return read_gene_list(str(genes))
-    parts = [genes] if isinstance(genes, str) else SEEDS if genes is None else genes
-    names = [name for part in parts for name in str(part).replace(",", " ").split()]  # type: ignore[union-attr]
+    parts: Any = [genes] if isinstance(genes, str) else genes
+    names = [name for part in parts for name in str(part).replace(",", " ").split()]
     return list(dict.fromkeys(gene_labels(names)))
 
 
@@ -60,7 +60,7 @@ def associate(source: Any = None, seeds: Genes = None, restart: float = RESTART)
     """Walk a network, by default the public one, from `seeds`."""
     if not 0.01 <= restart <= 0.99:
         raise InputError(f"--restart takes a probability from 0.01 to 0.99, not {restart}.")
-    wanted = named_genes(seeds)
+    wanted = named_genes(SEEDS if seeds is None else seeds)
     network = load_network(source)
     is_seed, notes = network.genes.isin(wanted), list(network.log)
     if not is_seed.any():

@@ -47,5 +47,5 @@ def cluster(r: pd.DataFrame) -> Clustering | None:
     r = r.loc[r.var(axis=1).nlargest(MOST_VARIABLE).index]
     linkage = hierarchy.linkage(r.T, "average", "correlation")
     linkage[:, 2] = np.maximum(linkage[:, 2], 0)
-    orders = (hierarchy.leaves_list(tree) for tree in (hierarchy.linkage(r, "average"), linkage))
-    return Clustering(r.columns, linkage, r.iloc[next(orders), next(orders)])
+    genes = hierarchy.leaves_list(hierarchy.linkage(r, "average"))
+    return Clustering(r.columns, linkage, r.iloc[genes, hierarchy.leaves_list(linkage)])

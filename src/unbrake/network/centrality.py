@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import eigsh
 
 from unbrake.arrays import Floats
-from unbrake.datasets.networks.cache import cached_table
+from unbrake.datasets.cache import cached_table
 from unbrake.network.graph import Network
 from unbrake.parallel import map_tasks
 from unbrake.stats.shortest_paths import paths_through

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from unbrake.cohort import Cohort
-from unbrake.datasets.networks.cache import cached_table
+from unbrake.datasets.cache import cached_table
 from unbrake.errors import InputError, count
 from unbrake.evaluation.patients import FEWEST_IN_CLASS
 from unbrake.features import differential

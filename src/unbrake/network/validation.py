@@ -39,7 +39,10 @@ def _areas(genes: pd.DataFrame, listed: Flags) -> dict[str, float]:
     return {
         **dict(zip(("auc", "auc_low", "auc_high"), walk.interval, strict=True)),
         **{f"{name}_auc": area.value for name, area in central.items()},
-        **dict(zip(("gain", "gain_low", "gain_high", "gain_p"), gain[:4], strict=True)),
+        "gain": gain.value,
+        "gain_low": gain.low,
+        "gain_high": gain.high,
+        "gain_p": gain.p,
     }
 
 

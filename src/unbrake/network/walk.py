@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from unbrake.arrays import Floats, Integers
-from unbrake.datasets.networks.cache import cached_table
+from unbrake.datasets.cache import cached_table
 from unbrake.network.graph import Network
 from unbrake.parallel import map_blocks
 
@@ -16,7 +16,8 @@ _EXACT = 1e-14
 # The null needs only the order of scores, and the real seeds get the same shorter walk.
 _ROUGH = 1e-4
 _SMALLEST_BIN = 100
-_WALKS_PER_BLOCK = 50
+# What `map_blocks` takes for a walk's width. It gives 50 walks to each pass over the edges.
+_WALK_WIDTH = 4_000
 
 
 def _transitions(network: Network, restart: float) -> Any:
@@ -93,7 +94,7 @@ def _null(network: Network, seeds: Integers, restart: float, draws: int, seed: i
         reached = (scores >= observed * (1 - 1e-5)) & fair
         return np.array([fair.sum(1), reached.sum(1), (scores * fair).sum(1, dtype=float)])
 
-    fair, reached, total = np.sum(map_blocks(tally, draws, 200_000 // _WALKS_PER_BLOCK), axis=0)
+    fair, reached, total = np.sum(map_blocks(tally, draws, _WALK_WIDTH), axis=0)
     columns = {"expected": total / np.where(fair, fair, np.nan), "p": (reached + 1) / (fair + 1)}
     table = pd.DataFrame(columns)
     table.loc[seeds] = np.nan

@@ -20,7 +20,7 @@ _HEADER = re.compile(
     r"(gene|protein|node|interactor|symbol|entrez|source|target|from|to|id|name|x|v)s?"
     r"(symbol|name|id)?[12ab]?|[01ab]?"
 )
-_MISSING = ("", "-", "NA", "N/A", "#N/A", "NaN", "nan")
+_MISSING = (*cells.MISSING, "-", "#N/A")
 
 
 def _is_header(row: Iterable[str]) -> bool:
@@ -89,7 +89,8 @@ def read_edges(source: Any) -> tuple[pd.DataFrame, list[Note]]:
         if not (edges["a"] != edges["b"]).any():
             raise InputError("no row joins two different genes")
     notes = []
-    if len(rows) <= len(columns[0][1]) and is_path(source) and not _is_header(rows.columns):
+    first_row_left_out = len(rows) <= len(columns[0][1])
+    if first_row_left_out and is_path(source) and not _is_header(rows.columns):
         message = f"the first row is taken for a header: {listing(rows.columns)}"
         notes.append(Note("assumed", "network", message))
     if len(columns) > 2:

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
-from scipy.stats import false_discovery_control, hypergeom
+from scipy.stats import hypergeom
 
+from unbrake.stats.estimates import false_discovery
 from unbrake.stats.membership import members
 
 
@@ -43,7 +44,7 @@ def hypergeometric_test(
         "expected": expected,
         "fold_enrichment": overlap / np.where(expected > 0, expected, np.nan),
         "p": p,
-        "q": false_discovery_control(p),
+        "q": false_discovery(p),
         "genes": shared,
     }
     table = pd.DataFrame(columns, pd.Index(list(sets), name="gene_set"))

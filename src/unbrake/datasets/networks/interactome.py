@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from unbrake.cohort.genes import current_symbols
+from unbrake.datasets.cache import cached_table
 from unbrake.datasets.download import fetch_file, pinned
-from unbrake.datasets.networks.cache import cached_table
 from unbrake.readers.files import open_bytes
 
 FILES = ("ppi_remove_self_loop.txt", "sysdata.rda")

@@ -120,12 +120,10 @@ def _mean_ratios(segments: pd.DataFrame, starts: Floats, ends: Floats) -> Floats
     return means.round(5)  # so that the sums' rounding never carries 0.5 below the threshold
 
 
-def gene_copy_number(
-    records: Records, genes: Iterable[str] | None = None, threshold: float = GAINED
-) -> Features:
+def gene_copy_number(records: Records, genes: Iterable[str] | None = None) -> Features:
     """Samples × genes: 1 for a gain, −1 for a loss, 0 for neither, and empty with no segment.
 
-    A gene is gained or lost where its mean log2 ratio reaches ±`threshold`. By default, the genes
+    A gene is gained or lost where its mean log2 ratio reaches ±`GAINED`. By default, the genes
     are all that code for a protein.
     """
     rows = records.rows[records.rows["log_ratio"].notna()]
@@ -143,9 +141,8 @@ def gene_copy_number(
     for (sample, build), segments in rows.groupby(["sample", "build"], observed=True):
         order = orders[build]
         ratios = _mean_ratios(segments, *(edges[order] for edges in spans[build]))
-        calls[samples.get_loc(sample), order] = (
-            np.sign(ratios) * (np.abs(ratios) >= threshold) + 0.0
-        )
+        signs = np.where(np.abs(ratios) < GAINED, 0, np.sign(ratios))
+        calls[samples.get_loc(sample), order] = signs
     table = pd.DataFrame(calls, samples, columns)
     subject, log = "gene copy number", []
     for build, place in places.items():

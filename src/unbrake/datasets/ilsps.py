@@ -1,18 +1,15 @@
 """The iLSPS authors' tables (Zhao et al. 2023): cancer types, trials and patients."""
 
-from functools import partial
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 
 from unbrake.datasets.download import fetch_file
-from unbrake.output import write_files, write_table
 from unbrake.readers.rates import Rates, read_rates
 
 NAME = "ilsps_tables"
 _TYPES, _TRIALS = "step1.input_feature107.csv", "step3.input_testset.csv"
 _PATIENTS = "step4.iLSPS_ICIcohorts.csv"
+FILES = (_TYPES, _TRIALS, _PATIENTS)
 FEATURES = ("log_neoantigens", "cd8_score", "metabolism_score", "mhc_score")
 WIDTH = 0.10176524
 # The paper lets five mutation counts past its screen, as logarithms.
@@ -44,16 +41,8 @@ def patients() -> pd.DataFrame:
     return table.set_index(pd.Index(table["cohort"] + " " + table["patient"], name="sample"))
 
 
-def fetch() -> list[Path]:
-    """Download the three tables, for use offline."""
-    return [fetch_file(name) for name in (_TYPES, _TRIALS, _PATIENTS)]
-
-
-def export(out: Path) -> list[Path]:
-    """Write them as types.csv, trials.csv and patients.csv, in the layouts that we read."""
-    tables = {
-        f"{name}.csv": pd.concat([rates.endpoints, rates.features], axis=1)
-        for name, rates in (("types", types()), ("trials", trials()))
-    } | {"patients.csv": patients()}
-    write_files(out, {name: partial(write_table, table) for name, table in tables.items()})
-    return [out / name for name in tables]
+def exported() -> dict[str, pd.DataFrame]:
+    """The three tables by file name, in the layouts that we read."""
+    rates = {"types.csv": types(), "trials.csv": trials()}
+    tables = {name: pd.concat([own.endpoints, own.features], axis=1) for name, own in rates.items()}
+    return tables | {"patients.csv": patients()}

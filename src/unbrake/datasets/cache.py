@@ -17,7 +17,7 @@ from unbrake.version import __version__
 def cached_table(name: str, key: object, make: Callable[[], pd.DataFrame]) -> pd.DataFrame:
     """The table that `make` gives. The text of `key` must hold all that it depends on."""
     digest = hashlib.sha256(repr((__version__, key)).encode()).hexdigest()[:16]
-    path = cache_folder() / "networks" / f"{name}-{digest}.parquet"
+    path = cache_folder() / "tables" / f"{name}-{digest}.parquet"
     with suppress(OSError, ValueError, pa.ArrowException):  # absent or damaged: make it again
         return pq.ParquetFile(path, page_checksum_verification=True).read().to_pandas()
     table = make()
