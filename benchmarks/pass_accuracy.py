@@ -14,7 +14,7 @@ import unbrake
 from unbrake.datasets.download import fetch_file
 from unbrake.readers.r_data import read_r_object
 from unbrake.stats.roc import auc
-from unbrake.training.pass_.pipeline import NothingSurvived
+from unbrake.training.conclusion import NothingSurvives
 from unbrake.training.pass_.regression import regress
 
 COHORTS = ("Riaz", "Gide", "Lee", "MGH")
@@ -81,7 +81,7 @@ def variants(riaz, names=VARIANTS, **options):
     for name in names:
         try:
             rows.append([name, *figures(derived(riaz, name, **options), name)])
-        except NothingSurvived as reason:
+        except NothingSurvives as reason:
             rows.append([name, "", reason, "", "", ""])
     show(["Variant", "Of their 15", "Kept", "Training", "Cross-validated", "Empty folds"], rows)
 
@@ -117,7 +117,7 @@ def shuffled(riaz):
         cohort = replace(on, samples=on.samples[["timepoint"]].assign(response=labels))
         try:
             areas.append([result.value for result in unbrake.train("pass", cohort).results])
-        except NothingSurvived:
+        except NothingSurvives:
             continue
     means, errors = np.mean(areas, axis=0), np.std(areas, axis=0, ddof=1) / len(areas) ** 0.5
     cells = [f"{mean:.2f} ± {error:.2f}" for mean, error in zip(means, errors, strict=True)]

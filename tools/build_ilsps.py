@@ -104,13 +104,11 @@ def frozen(model: Model, reference: Cohort) -> Model:
 def ilsps(recipes: dict, reference: Cohort) -> Model:
     types = public.types()
     process = Process.fit(types.features[list(public.FEATURES)], types.outcome, public.WIDTH)
-    table = types.outcome.to_frame("observed")
-    table["fitted"], table["left_out"] = process.predict(types.features), process.leave_one_out()
     model = assembly.assemble(
         "ilsps",
         process,
         recipes,
-        results=tuple(results(table)),
+        results=tuple(results(process.agreement())),
         caveats=(
             RECONSTRUCTED.format("the three expression features were"),
             "Gaps are imputed without the outcome. The authors impute with it.",

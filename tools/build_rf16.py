@@ -4,9 +4,8 @@ They are fitted on `chowell_train` alone, so that `chowell_test` stays evidence.
 """
 
 import unbrake
-from unbrake.evaluation.cross_validation import concordances
-from unbrake.models.format import Result
 from unbrake.models.registry import FOLDER
+from unbrake.training.conclusion import held_out_results, with_results
 
 TITLES = {"rf16": "RF16, clinical and genomic forest", "rf11": "RF11, the forest of 11 features"}
 CAVEATS = (
@@ -20,18 +19,9 @@ def build(name):
     train, test = map(unbrake.datasets.load, ("chowell_train", "chowell_test"))
     model = unbrake.train("rf16", train, features=name, test_share=0)
     scores = unbrake.score(test, only=[], model=model).table[model.name]
-    later = [
-        Result(
-            scheme="later patients",
-            cohort="chowell_test",
-            measure=measure,
-            n=len(found.influence),
-            **found.interval._asdict(),
-        )
-        for measure, found in concordances(test.samples, scores).items()
-    ]
+    later = held_out_results("later patients", test.samples, scores, "chowell_test")
     facts = {"name": name, "title": TITLES[name], "caveats": CAVEATS, "training_samples": ()}
-    return model.model_copy(update=facts | {"results": (*model.results, *later)})
+    return with_results(model, later).model_copy(update=facts)
 
 
 if __name__ == "__main__":

@@ -27,8 +27,8 @@ from .network.result import Targets
 from .parallel import workers
 from .readers import read
 from .stats.ssgsea import ssgsea
+from .training.conclusion import Training
 from .training.nomogram import Nomogram
-from .training.plan import Training
 from .version import __version__
 
 __all__ = [

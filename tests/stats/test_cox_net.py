@@ -13,7 +13,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from unbrake.stats.cox_net import CoxNet, selection_frequency, tune
 from unbrake.stats.survival import RiskSets
-from unbrake.training.ies.selection import NothingSurvives, each_gene, eliminate
+from unbrake.training.conclusion import NothingSurvives
+from unbrake.training.ies.selection import each_gene, eliminate
 
 STORED = json.loads((Path(__file__).parent / "reference" / "cox_net.json").read_text())
 R = SimpleNamespace(**{name: np.array(values) for name, values in STORED.items()})

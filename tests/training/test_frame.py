@@ -5,6 +5,7 @@ import pytest
 
 import unbrake
 from unbrake import InputError
+from unbrake.evaluation.provenance import seen_in_training
 from unbrake.models.embedding import inherited
 from unbrake.output import write_table
 from unbrake.training.ies.design import partly_measured
@@ -48,6 +49,65 @@ def test_a_model_knows_the_patients_of_those_it_embeds(table):
     assert evidence(model, table)["training_patients_left_out"] == 120
     model = unbrake.calibrate(unbrake.read(samples=table[60:140]), model)
     assert evidence(model, table)["training_patients_left_out"] == 140
+
+
+@pytest.mark.parametrize("first", ["integrated", "calibrated forest", "shipped"])
+def test_no_recalibration_forgets_a_patient(table, tmp_path, first):
+    def site(start, stop):
+        return unbrake.read(samples=table[start:stop])
+
+    model = {
+        "integrated": lambda: unbrake.train("integrated", site(0, 50), folds=0),
+        "calibrated forest": lambda: unbrake.calibrate(site(20, 50), forest(table[:40]).model),
+        "shipped": lambda: unbrake.calibrate(site(0, 50)),
+    }[first]()
+    sizes = set()
+    for start in (50, 80, 110):
+        unbrake.calibrate(site(start, start + 30), model, output=tmp_path / "site.json")
+        model = unbrake.load_model(tmp_path / "site.json")
+        assert evidence(model, table)["training_patients_left_out"] == start + 30
+        sizes.add(len(model.steps))
+    assert len(sizes) == 1  # so no number of recalibrations meets a limit of the format
+    assert evidence(model, table[:20])["trained_on_cohort"]
+    assert not evidence(model, table[140:])["trained_on_cohort"]
+    model = unbrake.nomogram(site(100, 150), model, "age", months=[6], bootstraps=0).model
+    for stop in (150, 155):
+        model = unbrake.calibrate(site(110, stop), model)
+    everyone = site(0, 160)
+    seen = seen_in_training(unbrake.score(everyone, only=[], model=model), everyone)
+    assert seen[model.name].tolist() == [True] * 155 + [False] * 5
+
+
+def test_a_calibrated_model_knows_a_patients_other_samples(table):
+    first = table[:40].assign(patient=table.index[:40])
+    second = first.assign(tmb=first["tmb"] + 1).rename(index="{}b".format)
+    model = unbrake.calibrate(unbrake.read(samples=pd.concat([first, second])), "tmb")
+    assert evidence(model, second)["trained_on_cohort"]
+
+
+@pytest.mark.parametrize(("label", "endpoint"), [("benefit", "benefit"), ("response", None)])
+def test_a_model_names_the_endpoint_that_it_was_fitted_to(table, label, endpoint):
+    labels = {label: table["recist"].isin(["CR", "PR"]).astype(int)}
+    own = table[["tmb", "albumin"]].assign(**labels)
+    cohort = unbrake.read(samples=own)
+    models = forest(own).model, unbrake.train("integrated", cohort, folds=0)
+    assert {m.applies.endpoint for m in (*models, unbrake.calibrate(cohort, "tmb"))} == {endpoint}
+
+
+@pytest.mark.parametrize(
+    ("method", "option", "value"),
+    [
+        ("pass", "top", 2.5),
+        ("pass", "fdr", "low"),
+        ("rf16", "splits", None),
+        ("rf16", "test_share", "half"),
+        ("mias", "size", 50.5),
+        ("ilsps", "width", "wide"),
+    ],
+)
+def test_an_option_of_the_wrong_type_is_named(table, method, option, value):
+    with pytest.raises(InputError, match=f"--{option.replace('_', '-')} takes a"):
+        unbrake.train(method, unbrake.read(samples=table), **{option: value})
 
 
 def test_an_embedded_model_keeps_its_flags_and_its_limits():

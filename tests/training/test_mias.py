@@ -94,6 +94,15 @@ def test_the_predictor_equals_scikit_learn(cohort, training, report):
     assert table[model.name].to_numpy() == pytest.approx(machine.decision_function(z), abs=1e-5)
 
 
+@pytest.mark.parametrize(
+    ("variant", "words"),
+    [("signature", "none of their outcomes"), ("rank-product", "none of"), ("svm", "overstates")],
+)
+def test_only_a_variant_that_saw_outcomes_is_said_to_overstate(cohort, variant, words):
+    lead = unbrake.report_of(derive(cohort, variant=variant)).lead
+    assert words in lead[-1] and ("overstates" in " ".join(lead)) == (variant == "svm")
+
+
 def test_a_predictor_keeps_to_its_time_point():
     cohort = made_up.cohort(timepoint=["pre", "on"] * 20)
     model = derive(cohort, variant="svm", signature="mias", timepoint="on").model
@@ -105,8 +114,8 @@ def test_a_predictor_keeps_to_its_time_point():
     ("columns", "options", "cause"),
     [
         ({"timepoint": ["pre", "on"] * 20}, {}, "needs 30 patients, not 20"),
-        ({"response": None}, {"variant": "svm"}, "needs response labels"),
-        ({"arm": "chemotherapy"}, {"variant": "svm"}, "needs response labels"),
+        ({"response": None}, {"variant": "svm"}, "predictor needs 2 responders"),
+        ({"arm": "chemotherapy"}, {"variant": "svm"}, "predictor needs 2 responders"),
         ({}, {"variant": "svn"}, "Did you mean svm"),
         ({}, {"size": 1500}, "Lower --size"),
         ({}, {"signature": "mias"}, "goes with --variant"),

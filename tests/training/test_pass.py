@@ -186,7 +186,7 @@ def test_unfit_cohorts_are_refused(cohort):
     unfit = {
         "genome-wide": panel,
         "needs expression": unbrake.read(samples=cohort.samples),
-        "have 3 and 3": cohort.subset(cohort.samples.index[:6]),
+        "3 responders and 3 non-responders": cohort.subset(cohort.samples.index[:6]),
     }
     for message, given in unfit.items():
         with pytest.raises(InputError, match=message):

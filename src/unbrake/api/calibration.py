@@ -9,7 +9,8 @@ from unbrake.models import Model, catalogue
 from unbrake.parallel import workers
 from unbrake.readers.files import PathLike
 from unbrake.training import calibration
-from unbrake.training.plan import Plan, Training
+from unbrake.training.conclusion import Training
+from unbrake.training.plan import Plan
 
 
 def calibration_of_site(

@@ -19,7 +19,8 @@ from unbrake.errors import InputError, unknown
 from unbrake.models import Model, catalogue
 from unbrake.output import check_targets, write_file
 from unbrake.readers.files import PathLike
-from unbrake.training.plan import Plan, Training
+from unbrake.training.conclusion import Training
+from unbrake.training.plan import Plan
 
 # A method's module in `training` has `Options` and `train`; that in `report.training`, `sections`.
 METHODS = {
@@ -44,6 +45,19 @@ def _check_places(
         folder = Path(out).expanduser().resolve()
         if target in (folder, *folder.parents, *(folder / name for name in (*files, RECORD))):
             raise InputError(f"The report needs {target}. Give the model another name with -o.")
+
+
+def _plan_and_settings(
+    method: str, own_kind: Any, options: dict[str, Any], output: PathLike | None
+) -> tuple[Plan, Any]:
+    """The options of every method, and the method's own as its `Options`."""
+    shared, own = ([field.name for field in fields(kind)] for kind in (Plan, own_kind))
+    if strays := [name for name in options if name not in shared + own]:
+        raise unknown(f"option of {method}", strays[0], shared + own)
+    name = options.get("name") or (Path(output).stem if output else method)
+    given = {key: options[key] for key in shared if options.get(key) is not None}
+    given["name"] = f"{name}_trained" if name in catalogue() or name in METHODS else name
+    return Plan(**given), own_kind(**{key: options[key] for key in own if key in options})
 
 
 def derive(
@@ -74,18 +88,10 @@ def derive(
     if method != "ilsps" and cohort is not None:
         check_cohort(cohort)
     module = import_module(f"unbrake.training.{METHODS[method]}")
-    shared, own = ([field.name for field in fields(kind)] for kind in (Plan, module.Options))
-    if strays := [name for name in options if name not in shared + own]:
-        raise unknown(f"option of {method}", strays[0], shared + own)
-    name = options.get("name") or (Path(output).stem if output else method)
-    taken = name in catalogue() or name in METHODS
-    given = {key: value for key, value in options.items() if key in shared and value is not None}
-    given["name"] = f"{name}_trained" if taken else name
-    plan = Plan(**given)
-    settings = module.Options(**{key: options[key] for key in own if key in options})
+    plan, settings = _plan_and_settings(method, module.Options, options, output)
     check_figures(figures)
     # A word such as `svm` is no input, though the report's folder may have that name.
-    named = (options[key] for key in own if key in options)
+    named = (options[key] for key in vars(settings) if key in options)
     inputs = [cohort, *(v for v in named if not (isinstance(v, str) and v == str(out)))]
     inputs += cohort.files if isinstance(cohort, Cohort) else ()
     _check_places(output, out, inputs)  # before the minutes of training

@@ -43,7 +43,7 @@ def nomogram(
         score,
         columns,
         outcome=outcome,
-        months=None if months is None else months.split(","),
+        months=months,
         timepoint=source.timepoint,
         bootstraps=bootstraps,
         seed=seed,

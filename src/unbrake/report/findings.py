@@ -87,32 +87,3 @@ def findings(scores: Scores, evidence: Evidence | None) -> list[str]:
     if evidence is None:
         return [scored, "There are no outcomes, so nothing was evaluated."]
     return [scored, *_verdict(evidence)]
-
-
-_MEASURES = {"auc": "AUC", "os_c_index": "OS C-index", "pfs_c_index": "PFS C-index"}
-
-
-def results_in_words(model: Model) -> list[str]:
-    """A trained model's figure on its own endpoint, in and out of its training sample."""
-    if over_types := [result for result in model.results if result.measure == "r"]:
-        figures = "; ".join(f"{result.scheme}: {result.value:.2f}" for result in over_types)
-        return [
-            f"Pearson's R between predicted and observed survival. {figures.capitalize()}. Only "
-            "cross-validation selects and tunes without the types that it predicts."
-        ]
-    measure = {"os": "os_c_index", "pfs": "pfs_c_index"}.get(model.applies.endpoint or "", "auc")
-    found = {r.scheme: r for r in model.results if r.measure == measure and r.cohort is None}
-    lines = []
-    for scheme, result in sorted(found.items(), key=lambda pair: pair[0] == "training"):
-        figure = f"{_MEASURES[measure]} is {result.value:.2f}"
-        if scheme == "training":
-            lines.append(
-                f"On the {result.n:,} patients that it was trained on, its {figure}. That "
-                "overstates what it will do for others."
-            )
-        else:
-            interval = (
-                f" (95% interval {result.low:.2f} to {result.high:.2f})" if result.high else ""
-            )
-            lines.append(f"Out of sample, by {scheme}, its {figure}{interval}; 0.5 is chance.")
-    return lines

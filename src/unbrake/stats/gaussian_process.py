@@ -4,7 +4,7 @@ import numpy as np
 
 from unbrake.arrays import Floats
 
-NOISE = 1.0  # kernlab's default: as large as the variance of the standardised outcome
+_NOISE = 1.0  # kernlab's default: as large as the variance of the standardised outcome
 
 
 def squared_distances(first: Floats, second: Floats) -> Floats:
@@ -15,13 +15,13 @@ def squared_distances(first: Floats, second: Floats) -> Floats:
     return total
 
 
-def weights(kernel: Floats, y: Floats, noise: float = NOISE) -> Floats:
+def weights(kernel: Floats, y: Floats) -> Floats:
     """Each training row's weight in the posterior mean. Leading axes hold separate models."""
-    covariance = kernel + noise * np.eye(kernel.shape[-1])
+    covariance = kernel + _NOISE * np.eye(kernel.shape[-1])
     return np.linalg.solve(covariance, np.broadcast_to(y, kernel.shape[:-1])[..., None])[..., 0]
 
 
-def posterior_sd(x: Floats, support: Floats, gamma: float, noise: float = NOISE) -> Floats:
+def posterior_sd(x: Floats, support: Floats, gamma: float, noise: float) -> Floats:
     """The uncertainty of the posterior mean at each row of `x`: from 0 to the prior's 1."""
     kernel = np.exp(-gamma * squared_distances(support, support))
     inverse = np.linalg.inv(kernel + noise * np.eye(len(support)))

@@ -12,22 +12,25 @@ from scipy import special
 from unbrake.arrays import Floats
 from unbrake.cohort import Cohort
 from unbrake.errors import InputError, count
-from unbrake.evaluation.provenance import seen_in_training
+from unbrake.evaluation.provenance import seen_in_training, with_provenance
 from unbrake.models import Model
 from unbrake.models.calibration import Input
 from unbrake.models.embedding import embedded, inherited
-from unbrake.models.evaluator import Evaluator
 from unbrake.models.format import Result
-from unbrake.models.prediction import log_odds_step
-from unbrake.models.scoring import score_models
+from unbrake.models.prediction import calibration_of, log_odds_step
 from unbrake.models.steps import Link, Marginal, Step, Survival, Transform
 from unbrake.notes import Note, affected
 from unbrake.stats.joint import Outcome, Prior, bernoulli, fit_jointly
+from unbrake.training.conclusion import (
+    Training,
+    conclude,
+    in_folds,
+    with_results,
+)
 from unbrake.training.integrated.assembly import (
+    OUTPUTS,
     calibration,
-    check_classes,
     ending,
-    endpoint_of,
     quantiles,
 )
 from unbrake.training.integrated.fitting import (
@@ -36,11 +39,14 @@ from unbrake.training.integrated.fitting import (
     Patients,
     Pooling,
     fit_steps,
+    flattening,
     risk_sets,
     rounded,
     square,
 )
-from unbrake.training.plan import Plan, Training, TrainingSet, conclude, training_set
+from unbrake.training.measuring import step_values
+from unbrake.training.patients import TrainingSet, check_classes, training_set
+from unbrake.training.plan import Plan
 
 _FEWEST_IN_CLASS = 3
 _SKEWED = 1.5
@@ -48,6 +54,8 @@ _SKEWED = 1.5
 # of the slope around 1. A site's hazard is held to the model's as if by this many events.
 _SHIFT, _SHIFT_OF_ENDPOINT, _SLOPE, _PRIOR_EVENTS = 0.75, 1.5, 0.25, 4
 _ONE_SITE = Pooling(cohort=1e-3)
+# The step by whose value a recalibrated model knows all of its patients.
+_FIRST_SCORE = "score before recalibration"
 
 
 def _term(model: Model, scores: pd.Series) -> tuple[str, list[Step]]:
@@ -70,8 +78,7 @@ def _from_score(model: Model, used: TrainingSet, scores: pd.Series) -> dict[str,
     inner = model.model_copy(update={"name": f"{model.name} score"})
     name, own = _term(inner, scores)
     head = (*embedded(inner), *own)
-    draft = Model.model_construct(steps=head)
-    terms = Evaluator(used.cohort, [draft]).values(draft)[name]
+    terms = step_values(used.cohort, head)[name]
     sign = 0 if model.direction == "none" else model.sign
     none = np.zeros(len(terms), dtype=np.intp)
     patients = Patients(terms, none, 0, none, used.table)
@@ -82,28 +89,28 @@ def _from_score(model: Model, used: TrainingSet, scores: pd.Series) -> dict[str,
     reference = quantiles(scores.to_numpy())
     described = Input(name=model.name, title=model.title, value=inner.name, reference=reference)
     taken = inherited(inner)
-    applies: dict[str, Any] = {"timepoints": (used.timepoint,)}
-    if model.genes and (assays := used.cohort.assay.dropna().unique()).size:
-        applies["assays"] = tuple(sorted(assays))  # another assay puts the score on another scale
-    if (types := used.cohort.column("cancer_type")).notna().all():
-        applies["cancer_types"] = tuple(sorted(types.unique()))
+    applies = used.applies(
+        cancer_types=used.cancer_types or model.applies.cancer_types,
+        # Another assay puts a score of expression on another scale.
+        assays=used.assays if model.genes and used.assays else model.applies.assays,
+    )
     return {
         "steps": steps,
-        "outputs": {output: output for output in ("score", "low", "high")},
+        "outputs": OUTPUTS,
         "calibration": calibration([described], steps, terms),
         "flags": [
             flag.model_copy(update={"name": own.name})
             for flag, own in zip(taken["flags"], model.flags, strict=True)
         ],
         "trained_parts": taken["trained_parts"],
-        "applies": dict(model.applies) | applies,
+        "applies": applies,
     }
 
 
 def _moved_odds(step: Marginal, moments: Floats, labels: np.ndarray, shift: float) -> Marginal:
     """A shift and a slope, drawn towards 0 and 1. They replace the variation between cohorts."""
     mean, centre = moments[:, 0], moments[:, 0].mean()
-    factor = 1 / np.sqrt(1 + 0.35 * (moments[:, 1] - step.cohort_variance))
+    factor = flattening(moments[:, 1] - step.cohort_variance)
     design = np.column_stack([np.ones(len(mean)), mean - centre])
     prior = Prior(np.array([0.0, 1.0]), np.array([shift, _SLOPE]), np.array([0, 1]))
     outcome = Outcome(np.arange(len(mean)), bernoulli(labels, centre, factor), 1.0)
@@ -146,50 +153,57 @@ def _moved_curve(step: Survival, given: Floats, table: pd.DataFrame, kind: str) 
     return step.model_copy(update={"hazard": rounded(ratio * np.array(step.hazard))})
 
 
+def _first_score(model: Model) -> tuple[Step, ...]:
+    """Copies of the steps that the patients' digests are of, since calibrating moves the score.
+
+    Later patients are digested by the same copy, so a model never needs a second one.
+    """
+    if not model.training_samples or _FIRST_SCORE in model.trained_parts:
+        return ()
+    odds = log_odds_step(model).model_copy(update={"name": "log odds before recalibration"})
+    score = model.step(model.outputs["score"])
+    return odds, score.model_copy(update={"name": _FIRST_SCORE, "inputs": (odds.name,)})
+
+
 def _from_probability(model: Model, used: TrainingSet) -> dict[str, Any]:
     """The model itself, moved: it keeps its inputs, and their contributions."""
-    assert model.calibration is not None
-    values, odds = Evaluator(used.cohort, [model]).values(model), log_odds_step(model)
-    same = used.endpoint == model.applies.endpoint
-    labels = used.table["response"].to_numpy() == 1
-    moved: dict[str, Step] = {}
-    moved[odds.name] = _moved_odds(
-        odds, values[odds.name], labels, _SHIFT if same else _SHIFT_OF_ENDPOINT
-    )
-    for kind, name in model.calibration.curves.items():
+    described = calibration_of(model)
+    values, odds = step_values(used.cohort, model.steps), log_odds_step(model)
+    shift = _SHIFT if used.endpoint == model.applies.endpoint else _SHIFT_OF_ENDPOINT
+    moved: dict[str, Step] = {
+        odds.name: _moved_odds(odds, values[odds.name], used.responded, shift)
+    }
+    for kind, name in described.curves.items():
         if isinstance(step := model.step(name), Survival):
             given = np.hstack([values[one] for one in step.inputs])
             moved[name] = _moved_curve(step, given, used.table, kind)
     steps = tuple(moved.get(step.name, step) for step in model.steps)
-    draft = model.model_copy(update={"steps": steps})
-    chances = Evaluator(used.cohort, [draft]).values(draft)[model.outputs["score"]]
-    described = model.calibration.model_copy(update={"reference": quantiles(chances)})
-    return {"steps": steps, "calibration": described, "applies": dict(model.applies)}
+    chances, first = step_values(used.cohort, steps)[model.outputs["score"]], _first_score(model)
+    return {
+        "steps": (*steps, *first),
+        "trained_parts": (*model.trained_parts, _FIRST_SCORE) if first else model.trained_parts,
+        "calibration": described.model_copy(update={"reference": quantiles(chances)}),
+        "applies": dict(model.applies) | {"endpoint": used.model_endpoint},
+    }
 
 
 def _scored(model: Model, cohort: Cohort, plan: Plan) -> tuple[TrainingSet, pd.Series]:
     """The patients who have a response and a score."""
     used = training_set(cohort, plan, "response", expression=False)
-    found = score_models(used.cohort, [model])
-    scores, log = found.table[model.name], list(used.log)
-    if scores.isna().all():
-        reason = found.reasons[model.name].mode().iloc[0]
-        raise InputError(f"No patient with a response has a score: {model.name} {reason}.")
-    log += [note for note in found.log if note.subject == model.name]
+    found = used.scored_by(model)
+    log = [note for note in found.log if note.subject == model.name]
     if (seen := seen_in_training(found, used.cohort)[model.name].to_numpy()).any():
         message = "was trained on these patients, so the calibration will trust it too much"
-        log.append(Note("caution", model.name, message, affected(scores.index, seen)))
-    kept = scores.dropna()
-    table = used.table.loc[kept.index]
-    return used._replace(cohort=used.cohort.subset(kept.index), table=table, log=(*log,)), kept
+        log.append(Note("caution", model.name, message, affected(used.table.index, seen)))
+    scores = found.table[model.name].dropna()
+    return used.only(scores.index).noting(*log), scores
 
 
 def _calibrated(model: Model, plan: Plan, used: TrainingSet, scores: pd.Series) -> Model:
-    check_classes(used.table["response"], _FEWEST_IN_CLASS)
+    check_classes(used.table["response"], _FEWEST_IN_CLASS, "A calibration")
     fields = (
         _from_probability(model, used) if model.calibration else _from_score(model, used, scores)
     )
-    fields["applies"]["endpoint"] = endpoint_of(used.endpoint)
     patients = count(len(scores), "patient")
     fields |= {
         "name": plan.name,
@@ -201,20 +215,20 @@ def _calibrated(model: Model, plan: Plan, used: TrainingSet, scores: pd.Series) 
         "reference": f"the {patients} of the site",
         "cutoffs": (),
         "results": (),
-        # The digests are of the earlier scores, which only an embedded model still gives.
-        "training_samples": model.training_samples
-        if fields.get("trained_parts", model.trained_parts)
-        else (),
         "caveats": [text for text in model.caveats if "calibrat" not in text],
     }
     return Model.model_validate(dict(model) | fields)
 
 
-def _in_fold(model: Model, plan: Plan, cohort: Cohort) -> Model | None:
-    try:
-        return _calibrated(model, plan, *_scored(model, cohort, plan))
-    except InputError:  # a fold can fall below the fewest patients
-        return None
+def _in_fold(model: Model, plan: Plan, cohort: Cohort) -> Model:
+    return _calibrated(model, plan, *_scored(model, cohort, plan))
+
+
+def _digests(fitted: Model, cohort: Cohort, used: TrainingSet) -> tuple[str, ...]:
+    """Of the earlier patients, and of every sample of the site's."""
+    if _FIRST_SCORE in fitted.trained_parts:
+        fitted = fitted.model_copy(update={"outputs": {"score": _FIRST_SCORE}})
+    return with_provenance(fitted, cohort, used.table.index).training_samples
 
 
 def _brier_scores(
@@ -239,8 +253,10 @@ def _unmoved_curves(model: Model, fitted: Model) -> Iterator[Note]:
 
 def calibrate(model: Model, cohort: Cohort, plan: Plan) -> Training:
     """A model for `predict`. Its results have the Brier scores before, and out of sample after."""
-    if plan.timepoint is None and len(model.applies.timepoints or ()) == 1:
-        plan = replace(plan, timepoint=(model.applies.timepoints or ())[0])
+    if plan.timepoint is None and len(timepoints := model.applies.timepoints or ()) == 1:
+        plan = replace(plan, timepoint=timepoints[0])
+    if not model.genes:
+        cohort = replace(cohort, expression=None)  # or each fold would copy it
     used, scores = _scored(model, cohort, plan)
     fitted, log = _calibrated(model, plan, used, scores), []
     if not np.any(log_odds_step(fitted).weights):
@@ -253,7 +269,8 @@ def calibrate(model: Model, cohort: Cohort, plan: Plan) -> Training:
         log.append(
             Note("not_computed", "cross_validation", "there are too few patients of a class")
         )
-    own = cohort.subset(scores.index)
-    training = conclude(fitted, used, own, plan, partial(_in_fold, model, plan), {}, log)
-    results = (*training.model.results, *_brier_scores(model, training, labels, scores))
-    return replace(training, model=training.model.model_copy(update={"results": results}))
+    trainer = in_folds(partial(_in_fold, model, plan))
+    training = conclude(fitted, used, used.cohort, plan, trainer, log=log)
+    final = with_results(training.model, _brier_scores(model, training, labels, scores))
+    digests = _digests(fitted, cohort, used)
+    return replace(training, model=final.model_copy(update={"training_samples": digests}))

@@ -34,15 +34,13 @@ class Common:
     seed: Seed = 0
     figures: Figures = None
 
-    def train(self, method: str, source: Input | None, cohort: Any = None, **own: Any) -> None:
-        """Train on the cohort of `source`, write the model and the report, and sum up."""
-        from unbrake.report.findings import results_in_words
-
+    def train(self, method: str, source: Input, cohort: Any, **own: Any) -> None:
+        """Train at the endpoint and time point of `source`, write the results, and sum up."""
         out = self.out or self.output.with_name(f"{self.output.stem}-report")
-        if source is not None:
-            own |= {"endpoint": source.endpoint, "timepoint": source.timepoint}
-            cohort = source.cohort() if cohort is None else cohort
+        own |= {"endpoint": source.endpoint, "timepoint": source.timepoint}
         training = unbrake.derive(method, cohort, **asdict(replace(self, out=out)), **own)
         print_notes(training.log)
-        sum_up([training.model.formula, *results_in_words(training.model)])
-        print(self.output.resolve(), (out / "report.html").resolve(), sep="\n")
+        sum_up(unbrake.report_of(training).lead)
+        print(
+            *(path.expanduser().resolve() for path in (self.output, out / "report.html")), sep="\n"
+        )

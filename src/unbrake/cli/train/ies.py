@@ -64,4 +64,4 @@ def ies(source: Input, common: Common, own: _Own) -> None:
     unbrake train ies --dataset prat -o risk.json
     unbrake train ies --expression tpm.tsv --samples clinic.csv --outcome os -o risk.json
     """
-    common.train("ies", source, **asdict(own))
+    common.train("ies", source, source.cohort(), **asdict(own))

@@ -13,7 +13,7 @@ from unbrake.errors import InputError
 
 
 @dataclass(frozen=True)
-class Method:
+class _Own:
     trials: Annotated[
         Path | None,
         Option(metavar="FILE", help="Trials with their type and endpoints, to check against."),
@@ -54,7 +54,7 @@ def ilsps(
     ] = None,
     *,
     source: Input,
-    method: Method,
+    own: _Own,
 ) -> None:
     """Fit a Gaussian process to the survival of cancer types, as iLSPS does.
 
@@ -75,8 +75,7 @@ def ilsps(
         source = replace(source, dataset=None)
     elif table is None and source.samples:
         first, *others = source.samples
-        if not source.expression or has_rates(first, method.outcome):
+        if not source.expression or has_rates(first, own.outcome):
             table, source = first, replace(source, samples=others or None)
     tumours = source.cohort() if source.given or source.dataset else None
-    chosen = {"endpoint": source.endpoint, "timepoint": source.timepoint}
-    common.train("ilsps", None, table, tumours=tumours, **chosen, **asdict(method))
+    common.train("ilsps", source, table, tumours=tumours, **asdict(own))

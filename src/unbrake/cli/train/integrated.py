@@ -29,10 +29,5 @@ def integrated(
     unbrake train integrated --samples clinic.xlsx --public all -o pooled.json
     unbrake train integrated --public chowell_train,msk1 --inputs tmb,albumin,nlr -o blood.json
     """
-    own = {"public": public, "inputs": inputs}
-    if public and not (source.given or source.dataset):
-        common.train(
-            "integrated", None, endpoint=source.endpoint, timepoint=source.timepoint, **own
-        )
-    else:
-        common.train("integrated", source, **own)
+    cohort = source.cohort() if source.given or source.dataset or not public else None
+    common.train("integrated", source, cohort, public=public, inputs=inputs)

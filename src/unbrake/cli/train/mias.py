@@ -43,4 +43,5 @@ def mias(
     unbrake train mias --dataset liu -o melanoma.json
     unbrake train mias --dataset riaz --timepoint on --variant svm --signature mias -o on.json
     """
-    common.train("mias", source, variant=variant, size=size, signature=signature, **asdict(walk))
+    own = {"variant": variant, "size": size, "signature": signature, **asdict(walk)}
+    common.train("mias", source, source.cohort(), **own)

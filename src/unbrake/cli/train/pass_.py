@@ -11,7 +11,7 @@ from unbrake.cli.train.common import Common
 
 
 @dataclass(frozen=True)
-class _Pathways:
+class _Own:
     contrast: Annotated[
         str,
         Option(
@@ -58,7 +58,7 @@ class _Pathways:
 
 
 @takes_groups_and_cluster
-def pass_(source: Input, common: Common, pathways: _Pathways) -> None:
+def pass_(source: Input, common: Common, own: _Own) -> None:
     """A pathway signature from genome-wide expression and response (Du et al. 2021).
 
     Differential expression ranks the genes, GSEA picks pathways, and an elastic net weighs the
@@ -70,4 +70,4 @@ def pass_(source: Input, common: Common, pathways: _Pathways) -> None:
     unbrake train pass --dataset riaz --endpoint benefit --timepoint on --contrast time -o time.json
     unbrake train pass --expression tpm.tsv --samples clinic.csv --sets mine.gmt -o mine.json
     """
-    common.train("pass", source, **asdict(pathways))
+    common.train("pass", source, source.cohort(), **asdict(own))

@@ -11,7 +11,7 @@ from unbrake.cli.train.common import Common
 
 
 @dataclass(frozen=True)
-class _Forest:
+class _Own:
     features: Annotated[
         str, Option(metavar="A,B", help="rf16, rf11, or columns of the sample table.")
     ] = "rf16"
@@ -47,7 +47,7 @@ class _Forest:
 
 
 @takes_groups_and_cluster
-def rf16(source: Input, common: Common, forest: _Forest) -> None:
+def rf16(source: Input, common: Common, own: _Own) -> None:
     """A random forest on clinical and genomic features (Chowell et al. 2022).
 
     It is compared with RF11, TMB, logistic regression and cancer-specific forests on a split by
@@ -60,4 +60,4 @@ def rf16(source: Input, common: Common, forest: _Forest) -> None:
     unbrake train rf16 --samples clinic.csv --features tmb,albumin,nlr,age -o forest.json
     unbrake train rf16 --dataset chowell_train --grid --folds 0 -o tuned.json
     """
-    common.train("rf16", source, **asdict(forest))
+    common.train("rf16", source, source.cohort(), **asdict(own))

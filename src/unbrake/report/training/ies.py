@@ -1,6 +1,6 @@
 """The sections of an IES training report."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -14,9 +14,10 @@ from unbrake.report.evidence import forest_rows, readable
 from unbrake.report.findings import OUTCOME_NAMES
 from unbrake.report.page import Block, Figure, Section, Table
 from unbrake.report.style import BLUE, GREY, ORANGE, short
+from unbrake.report.training.parts import WIDE, Tables, curves_by, legend_above, name_rows, titled
 from unbrake.stats.roc import Curve
 from unbrake.stats.survival import KaplanMeier
-from unbrake.training.plan import Training
+from unbrake.training.conclusion import Training
 
 _MOST_ROWS = 30
 _MOST_SETS = 10
@@ -33,10 +34,6 @@ _LISTS = {"changed": "the genes that differ", "signature": "the signature's gene
 _COLLECTIONS = {"go_bp": "GO biological processes", "kegg": "KEGG pathways"}
 
 
-def _titled(table: pd.DataFrame, first: str, columns: Mapping[str, str]) -> pd.DataFrame:
-    return readable(table, columns).rename_axis(first)
-
-
 def _reasons(training: Training, **titles: str) -> Iterator[Block]:
     for note in training.log:
         if note.kind == "not_computed" and note.subject in titles:
@@ -49,10 +46,10 @@ def _frequency_bars(axis: Axes, candidates: pd.DataFrame) -> None:
         own = (candidates["in_signature"] == final).to_numpy()
         if own.any():
             axis.barh(place[own], candidates["frequency"][own], 0.7, color=colour, label=label)
-    axis.set_yticks(place, list(map(short, candidates.index)), fontsize=8)
-    axis.set(xlim=(0, 1), ylim=(len(place) - 0.4, -0.6), xlabel="Bootstraps that keep the gene")
+    name_rows(axis, list(map(short, candidates.index)), fontsize=8)
+    axis.set(xlim=(0, 1), xlabel="Bootstraps that keep the gene")
     axis.xaxis.set_major_formatter(PercentFormatter(1))
-    axis.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2)
+    legend_above(axis)
 
 
 def _quartiles(axis: Axes, table: pd.DataFrame, label: str) -> None:
@@ -62,12 +59,12 @@ def _quartiles(axis: Axes, table: pd.DataFrame, label: str) -> None:
         axis.hlines(place + shift, first, third, color=colour)
         axis.plot(middle, place + shift, marker, color=colour, markersize=4, label=f"{group} risk")
     names = [short(name, 24) + " *" * (q < 0.05) for name, q in table["q"].items()]
-    axis.set_yticks(place, names, fontsize=8)
-    axis.set(ylim=(len(place) - 0.4, -0.6), xlabel=label)
-    axis.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2)
+    name_rows(axis, names, fontsize=8)
+    axis.set_xlabel(label)
+    legend_above(axis)
 
 
-def _signature(tables: Mapping[str, pd.DataFrame]) -> Iterator[Block]:
+def _signature(tables: Tables) -> Iterator[Block]:
     signature = tables["signature"]
     unnamed = tables["signature_z_scores"].T.rename(columns=lambda _: "")
     yield Figure(
@@ -87,19 +84,19 @@ def _signature(tables: Mapping[str, pd.DataFrame]) -> Iterator[Block]:
     )
     columns = {"coefficient": "Coefficient", "hr": "HR per SD", "p": "p"}
     columns |= {"frequency": "Selection frequency", "in_published_ies": "In the published IES"}
-    yield Table(_titled(signature, "Gene", columns))
+    yield Table(titled(signature, "Gene", columns))
 
 
-def _selection(tables: Mapping[str, pd.DataFrame]) -> Iterator[Block]:
+def _selection(tables: Tables) -> Iterator[Block]:
     columns = {"genes": "Genes left", "published_ies": "Of the published 15"}
-    yield Table(_titled(tables["steps"].rename(_STEPS), "Step", columns))
+    yield Table(titled(tables["steps"].rename(_STEPS), "Step", columns))
     tuning, candidates = tables["tuning"], tables["candidates"]
     chosen = tuning["chosen"].idxmax()
     yield Figure(
         partial(selection.coefficient_path, path=tables["coefficient_path"], chosen=chosen),
         "The elastic net's coefficients per SD. The dotted line is the chosen penalty, and the "
         "largest coefficients there are named.",
-        9,
+        WIDE,
         name="coefficient_path",
     )
     yield Figure(
@@ -118,7 +115,7 @@ def _selection(tables: Mapping[str, pd.DataFrame]) -> Iterator[Block]:
         )
     columns = {"elastic_net": "Elastic net, per SD", "frequency": "Selection frequency"}
     columns |= {"adjusted_hr": "Adjusted HR per SD", "adjusted_p": "Adjusted p"}
-    kept = _titled(
+    kept = titled(
         candidates[candidates["elastic_net"] != 0],
         "Gene",
         columns | {"in_signature": "In the signature"},
@@ -135,10 +132,7 @@ def _outcomes(training: Training) -> Iterator[Block]:
         "worthless: only the cross-validated figure is evidence."
     )
     if (points := tables.get("survival_curves")) is not None:
-        curves = {
-            group: KaplanMeier(*points.loc[[group], list(KaplanMeier._fields)].to_numpy().T)
-            for group in ("low", "high")
-        }
+        curves = curves_by(points.loc[["low", "high"]], "group", KaplanMeier)
         yield Figure(
             partial(
                 plots.survival_curves, curves=curves, label=OUTCOME_NAMES[outcome].capitalize()
@@ -147,12 +141,10 @@ def _outcomes(training: Training) -> Iterator[Block]:
             name="kaplan_meier",
         )
     if (points := tables.get("roc_curves")) is not None:
-        areas = {
-            f"{name}: {own['auc'].iloc[0]:.2f}": Curve(*own[list(Curve._fields)].to_numpy().T)
-            for name, own in points.groupby(level=0, sort=False)
-        }
+        areas = points["auc"].groupby("curve").first()
+        curves = curves_by(points.rename(lambda name: f"{name}: {areas[name]:.2f}"), "curve", Curve)
         yield Figure(
-            partial(plots.roc_curves, curves=areas),
+            partial(plots.roc_curves, curves=curves),
             "ROC curves and their areas in the training patients, weighted for censoring.",
             name="roc",
         )
@@ -162,9 +154,9 @@ def _outcomes(training: Training) -> Iterator[Block]:
     columns = {"n_high": "High", "n_low": "Low"}
     columns |= {f"{outcome}_median_if_{side}": f"Median months, {side}" for side in ("high", "low")}
     columns |= {f"{outcome}_hr": "Hazard ratio", f"{outcome}_p": "Log-rank p"}
-    yield Table(_titled(tables["risk_groups"], "Patients", columns))
+    yield Table(titled(tables["risk_groups"], "Patients", columns))
     columns = {f"response_if_{side}": f"Response rate, {side}" for side in ("high", "low")}
-    rates = _titled(tables["risk_groups"], "Patients", columns | {"p": "p", "reason": "Remarks"})
+    rates = titled(tables["risk_groups"], "Patients", columns | {"p": "p", "reason": "Remarks"})
     if not rates.empty:
         yield Table(rates)
 
@@ -177,11 +169,11 @@ def _expression(training: Training) -> Iterator[Block]:
             partial(selection.volcano, effect=effect, p=table["p"], marked=changed, label=label),
             f"{count(int(changed.sum()), 'gene')} of {len(table):,} with a twofold difference and "
             "q below 0.05.",
-            9,
+            WIDE,
             name="volcano",
         )
         columns = {"log2_fold_change": "log2 fold change", "p": "p", "q": "q"}
-        leading = _titled(table.head(_MOST_GENES), "Gene", columns)
+        leading = titled(table.head(_MOST_GENES), "Gene", columns)
         yield Table(leading, "The genes with the lowest p", folded=True)
     yield from _reasons(training, differential_expression="Differential expression", **_COLLECTIONS)
     if (table := training.tables.get("enrichment")) is not None:
@@ -194,7 +186,7 @@ def _expression(training: Training) -> Iterator[Block]:
             leading = own.head(_MOST_SETS)
             leading = leading.assign(genes=[listing(text.split(), 4) for text in leading["genes"]])
             yield Table(
-                _titled(leading, "Gene set", columns | {"genes": "Genes"}),
+                titled(leading, "Gene set", columns | {"genes": "Genes"}),
                 f"{_COLLECTIONS[collection]} among {_LISTS[name]}: "
                 f"{count(int((own['q'] < 0.05).sum()), 'set')} with q below 0.05",
                 folded=name == "signature",
@@ -233,7 +225,7 @@ def _correlations(training: Training) -> Iterator[Block]:
             partial(plots.forest, rows=rows, label="Pearson's r", null=0, legend=legend),
             "Correlation of the risk score with other biomarkers, with 95% intervals: the "
             "strongest, and GEP, the published IES and TMB where they are known.",
-            9,
+            WIDE,
             plots.rows_height(len(rows)),
             "correlations",
         )

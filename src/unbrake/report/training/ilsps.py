@@ -1,6 +1,6 @@
 """The sections of an iLSPS training report."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -12,9 +12,9 @@ from unbrake.models.steps import Kernel
 from unbrake.report import plots
 from unbrake.report.page import Block, Figure, Section, Table
 from unbrake.report.style import BLUE, DASHES, FAINT, GREY, INK, ORANGE, SERIES, short
-from unbrake.training.plan import Training
+from unbrake.report.training.parts import Tables, name_rows
+from unbrake.training.conclusion import Training
 
-Tables = Mapping[str, pd.DataFrame]
 _MOST_NAMED = 35
 _PREDICTIONS = {
     "fitted": "Fitted to these same types.",
@@ -57,8 +57,8 @@ def _screen(table: pd.DataFrame, axis: Axes) -> None:
 def _importance(table: pd.DataFrame, axis: Axes) -> None:
     colours = np.where(table["selected"], ORANGE, np.where(table["wrapper"], BLUE, GREY))
     axis.barh(range(len(table)), table["importance"], color=colours)
-    axis.set_yticks(range(len(table)), [short(name, 28) for name in table.index], fontsize=8)
-    axis.set(ylim=(len(table) - 0.4, -0.6), xlabel="Rise in error, in standard errors")
+    name_rows(axis, [short(name, 28) for name in table.index], fontsize=8)
+    axis.set_xlabel("Rise in error, in standard errors")
 
 
 def _errors(errors: pd.Series, label: str, chosen: float, axis: Axes) -> None:
@@ -151,20 +151,19 @@ def _patients(tables: Tables) -> Iterator[Block]:
     yield Table(tables["pooled_over_time"], "The AUCs", folded=True)
 
 
+def _derived(tables: Tables) -> Iterator[Block]:
+    titles = {"mhc_weights": "The MHC score's weights", "pathways": "The metabolic pathways"}
+    for name, title in titles.items():
+        if name in tables:
+            yield Table(tables[name], title, folded=True)
+
+
 def sections(training: Training) -> list[Section]:
     tables = training.tables
-    derived = {"mhc_weights": "The MHC score's weights", "pathways": "The metabolic pathways"}
     return [
         Section("Cancer types", list(_fit(training))),
         Section("Feature selection", list(_selection(tables))),
-        Section(
-            "Derived from expression",
-            [
-                Table(tables[name], text, folded=True)
-                for name, text in derived.items()
-                if name in tables
-            ],
-        ),
+        Section("Derived from expression", list(_derived(tables))),
         Section("Trials", list(_trials(tables))),
         Section("Patients", list(_patients(tables))),
     ]

@@ -8,7 +8,7 @@ import pandas as pd
 from unbrake.report import plots
 from unbrake.report.evidence import forest_rows
 from unbrake.report.page import Block, Figure, Section, Table, interval_text
-from unbrake.training.plan import Training
+from unbrake.training.conclusion import Training
 
 _COUNTS = 5  # the columns that even a group too small for any figure has
 _GROUPS = {"cohort": "Cohort", "cancer_type": "Cancer type", "sex": "Sex"}
@@ -62,8 +62,8 @@ def _held_out(training: Training) -> Iterator[Block]:
         "with those of the same cohort and cancer type."
     )
     yield Figure(partial(plots.calibration_curves, points=points), "Calibration, out of sample.")
-    cohorts = table.reindex(columns=[*table, *{"auc"} - {*table}]).query("by == 'cohort'")
-    if len(cohorts := cohorts.dropna(subset="auc").set_index("group")):
+    cohorts = table[table["by"] == "cohort"].set_index("group")
+    if "auc" in cohorts and len(cohorts := cohorts.dropna(subset="auc")):
         yield _forest(cohorts, "auc", "AUC", "Each cohort, while it was left out.", 0.5)
     yield (
         "Response and 12-month OS are predicted / seen. Brier is the model's / that of the seen "
@@ -77,14 +77,9 @@ def _held_out(training: Training) -> Iterator[Block]:
 
 def sections(training: Training) -> list[Section]:
     effects = training.tables["effects"]
-    named = effects.set_axis(
-        [
-            f"{name}: {words.split()[0]}" if again else name
-            for name, words, again in zip(
-                effects.index, effects["comparison"], effects.index.duplicated(False), strict=True
-            )
-        ]
-    )
+    # An input with several rows is told apart by the level that each compares.
+    levels = effects.index + ": " + effects["comparison"].str.split().str[0].to_numpy()
+    named = effects.set_axis(effects.index.where(~effects.index.duplicated(keep=False), levels))
     caption = (
         "The odds of response at each input's 90th percentile against its 10th, "
         "or with against without it, all else being equal."

@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from unbrake.report import plots
 from unbrake.report.page import Block, Figure, Section, Table
 from unbrake.report.style import BLUE, FAINT
-from unbrake.training.plan import Training
+from unbrake.report.training.parts import MEASURES, WIDE
+from unbrake.training.conclusion import Training
 
-_MEASURES = {"auc": "AUC", "os_c_index": "OS C-index", "pfs_c_index": "PFS C-index"}
 _SHOWN_GENES = 2_000
 
 
@@ -33,7 +33,7 @@ def _signature(training: Training) -> Iterator[Block]:
         "signature. No outcome had a say in the choice."
     )
     draw = partial(_choice, genes=training.tables["genes"], chosen=chosen)
-    yield Figure(draw, "The two rankings that the signature is chosen from.", 9, 3.8)
+    yield Figure(draw, "The two rankings that the signature is chosen from.", WIDE, 3.8)
     names = {"network_rank": "Network rank", "immune_rank": "Immune rank", "gene": "Gene"}
     names |= {"rank_product": "Rank product", "published": "Published"}
     yield Table(chosen.reset_index().drop(columns="p").rename(columns=names), "The genes", True)
@@ -41,15 +41,15 @@ def _signature(training: Training) -> Iterator[Block]:
 
 def _variants(training: Training) -> Iterator[Block]:
     if (table := training.tables.get("comparison")) is not None:
-        measure = next(name for name in _MEASURES if name in set(table["measure"]))
+        measure = next(name for name in MEASURES if name in set(table["measure"]))
         rows = table[table["measure"] == measure].set_index("variant")
-        draw = partial(plots.forest, rows=rows, label=f"Cross-validated {_MEASURES[measure]}")
+        draw = partial(plots.forest, rows=rows, label=f"Cross-validated {MEASURES[measure]}")
         caption = (
             "The paper's four ways to choose the genes, and its two combinations with IMPRES, on "
             "the same folds. The random genes are a single draw. Picking the best of them here "
             "makes its figure too good."
         )
-        yield Figure(draw, caption, 9, plots.rows_height(len(rows)) + 0.3)
+        yield Figure(draw, caption, WIDE, plots.rows_height(len(rows)) + 0.3)
         yield Table(table.rename(columns=str.capitalize), "Every measure", folded=True)
     if training.variants:
         files = {f"{name}.json": model.formula for name, model in training.variants.items()}

@@ -9,17 +9,14 @@ from matplotlib.axes import Axes
 
 from unbrake.errors import count
 from unbrake.report import plots, selection
-from unbrake.report.evidence import readable
 from unbrake.report.findings import OUTCOME_NAMES
 from unbrake.report.page import Block, Figure, Section, Table
 from unbrake.report.style import BLUE, GREY, INK, ORANGE, short
+from unbrake.report.training.parts import WIDE, Tables, curves_by, legend_above, name_rows, titled
 from unbrake.stats.roc import Curve
 from unbrake.stats.survival import KaplanMeier
-from unbrake.training.plan import Training
+from unbrake.training.conclusion import Training
 
-Tables = Mapping[str, pd.DataFrame]
-
-_WIDE = 9
 _NAME_LENGTH = 52
 _TESTS = {"deseq2": "DESeq2's Wald test", "moderated_t": "a moderated t-test"}
 _GROUPS = ((0, "no response", GREY), (1, "response", BLUE))
@@ -30,12 +27,11 @@ def _plain(name: str) -> str:
 
 
 def _named(table: pd.DataFrame, columns: Mapping[str, str]) -> pd.DataFrame:
-    return readable(table, columns).rename(index=_plain).rename_axis("Pathway")
+    return titled(table.rename(index=_plain), "Pathway", columns)
 
 
-def _name_rows(axis: Axes, names: pd.Index) -> None:
-    labels = [short(_plain(name), _NAME_LENGTH) for name in names]
-    axis.set_yticks(range(len(names)), labels, fontsize=8)
+def _labels(names: pd.Index) -> list[str]:
+    return [short(_plain(name), _NAME_LENGTH) for name in names]
 
 
 def _genes(tables: Tables, facts: pd.Series) -> Iterator[Block]:
@@ -53,7 +49,7 @@ def _genes(tables: Tables, facts: pd.Series) -> Iterator[Block]:
     columns = {"effect": genes["log2_fold_change"], "p": genes["p"], "marked": genes["marked"]}
     draw = partial(selection.volcano, **columns, label=f"log2 fold change {label}")
     caption = "Coloured genes change more than twofold, with an unadjusted p below 0.05."
-    yield Figure(draw, caption, _WIDE, 4.6, "volcano")
+    yield Figure(draw, caption, WIDE, 4.6, "volcano")
 
 
 def _enrichment_bars(axis: Axes, pathways: pd.DataFrame) -> None:
@@ -67,16 +63,15 @@ def _enrichment_bars(axis: Axes, pathways: pd.DataFrame) -> None:
                 for q, n in zip(own["q"], own["genes"], strict=True)
             )
             axis.bar_label(bars, list(texts), padding=3, fontsize=8)
-    _name_rows(axis, pathways.index)
-    axis.set(ylim=(len(pathways) - 0.4, -0.6), xlim=(0, 1.35 * pathways["nes"].max()))
-    axis.set_xlabel("Normalised enrichment score")
-    axis.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2)
+    name_rows(axis, _labels(pathways.index), fontsize=8)
+    axis.set(xlim=(0, 1.35 * pathways["nes"].max()), xlabel="Normalised enrichment score")
+    legend_above(axis)
 
 
 def _heat_map(axis: Axes, z: pd.DataFrame, samples: pd.DataFrame) -> None:
     ordered = samples.sort_values(["response", "score"])
     plots.heat_map(axis, z.loc[ordered.index].T, "ssGSEA score, in SD", (-2.5, 2.5))
-    _name_rows(axis, z.columns)
+    axis.set_yticks(range(z.shape[1]), _labels(z.columns), fontsize=8)
     split = int((ordered["response"] == 0).sum())
     axis.axvline(split - 0.5, color=INK, linewidth=1.5)
     middles = [(split - 1) / 2, (split + len(ordered) - 1) / 2]
@@ -96,14 +91,14 @@ def _pathways(tables: Tables, facts: pd.Series) -> Iterator[Block]:
     )
     height = plots.rows_height(len(pathways))
     caption = "The candidates, with their FDR and the coding genes of their leading edges."
-    yield Figure(partial(_enrichment_bars, pathways=pathways), caption, _WIDE, height, "enrichment")
+    yield Figure(partial(_enrichment_bars, pathways=pathways), caption, WIDE, height, "enrichment")
     columns = {"size": "Size", "genes": "Edge", "nes": "NES", "q": "q", "auc": "Training AUC"}
     columns |= {"welch_q": "Welch q", "coefficient": "Weight"}
     caption = "The same patients chose the genes, which flatters each AUC and Welch q."
     yield Table(_named(pathways, columns), caption)
     draw = partial(_heat_map, z=tables["pathway_z_scores"], samples=tables["scores"])
     caption = "A column for each training sample, in the order of the model's score."
-    yield Figure(draw, caption, _WIDE, height + 0.4, "pathway_heat_map")
+    yield Figure(draw, caption, WIDE, height + 0.4, "pathway_heat_map")
     yield Table(_named(pathways, {"leading_edge": "Genes"}), "The leading edges", folded=True)
 
 
@@ -117,13 +112,13 @@ def _regression(tables: Tables, facts: pd.Series) -> Iterator[Block]:
     shown = path[path.index >= min(penalty, path.index.max()) / 10].rename(columns=_plain)
     draw = partial(selection.coefficient_path, path=shown, chosen=penalty, name_length=_NAME_LENGTH)
     caption = "Each pathway's weight. The dotted line is the chosen penalty."
-    yield Figure(draw, caption, _WIDE, name="coefficient_path")
+    yield Figure(draw, caption, WIDE, name="coefficient_path")
     draw = partial(selection.tuning_curve, curve=tables["tuning"], chosen=penalty, label="AUC")
     caption = (
         "The AUC that tunes the penalty, with its standard error. Its folds share the pathways, "
         "so it is no measure of the model."
     )
-    yield Figure(draw, caption, _WIDE, 2.6, "tuning")
+    yield Figure(draw, caption, WIDE, 2.6, "tuning")
 
 
 def _scores(axis: Axes, samples: pd.DataFrame, cutoff: float) -> None:
@@ -149,10 +144,7 @@ def _training_patients(tables: Tables, facts: pd.Series) -> Iterator[Block]:
     draw = partial(_scores, samples=tables["scores"], cutoff=facts["cutoff"])
     yield Figure(draw, "Each patient's score, and the cut-off.", name="scores")
     for kind, points in tables["survival"].groupby(level=0) if "survival" in tables else ():
-        sides = {
-            side: KaplanMeier(*own[list(KaplanMeier._fields)].to_numpy().T)
-            for side, own in points.groupby("group")
-        }
+        sides = curves_by(points, "group", KaplanMeier)
         draw = partial(plots.survival_curves, curves=sides, label=OUTCOME_NAMES[kind].capitalize())
         yield Figure(draw, f"By the cut-off; log-rank p {points['p'].iloc[0]:.2g}.", name=kind)
 
@@ -162,7 +154,7 @@ def _liver_points(axis: Axes, samples: pd.DataFrame) -> None:
         own = samples[samples["response"] == response]
         axis.plot(own["liver_signal"], own["score"], "o", color=colour, markersize=4, label=label)
     axis.set(xlabel="Liver genes, median log2(TPM + 1)", ylabel="Score")
-    axis.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2)
+    legend_above(axis)
 
 
 def _liver(tables: Tables) -> Iterator[Block]:
@@ -181,7 +173,7 @@ def _liver(tables: Tables) -> Iterator[Block]:
         f"{rest['response'].sum():,}. To see what remains, train again with --without-liver."
     )
     caption = "The score against the liver signal."
-    yield Figure(partial(_liver_points, samples=samples), caption, _WIDE, 3.2, "liver")
+    yield Figure(partial(_liver_points, samples=samples), caption, WIDE, 3.2, "liver")
     columns = {"correlation": "Correlation with the signal", "auc": "Training AUC"}
     columns |= {"auc_without": "Without those samples"}
     yield Table(_named(tables["liver"], columns), "The model and each candidate.")

@@ -2,21 +2,19 @@
 
 from collections.abc import Iterator, Mapping
 from functools import partial
-from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
 
 from unbrake.report import plots
-from unbrake.report.evidence import forest_rows, readable
+from unbrake.report.evidence import forest_rows
 from unbrake.report.findings import OUTCOME_NAMES
 from unbrake.report.page import Block, Figure, Section, Table, interval_text
 from unbrake.report.style import BLUE, GREY, INK, ORANGE, SERIES, short
+from unbrake.report.training.parts import WIDE, Tables, curves_by, legend_above, name_rows, titled
 from unbrake.stats.roc import Curve
 from unbrake.stats.survival import KaplanMeier
-from unbrake.training.plan import Training
-
-Tables = Mapping[str, pd.DataFrame]
+from unbrake.training.conclusion import Training
 
 _GROUPS = {"all": "all cancers", "melanoma": "melanoma", "nsclc": "NSCLC", "other": "other cancers"}
 _RESPONSE = {"n": "Patients", "responders": "Responders", "auc": "AUC"}
@@ -33,14 +31,7 @@ def _rows(table: pd.DataFrame, **values: object) -> pd.DataFrame:
 
 def _shown(table: pd.DataFrame, columns: Mapping[str, str]) -> pd.DataFrame:
     named = table.assign(group=table["group"].map(_GROUPS))
-    return readable(named, {"group": "In", **columns}).rename_axis("Model")
-
-
-def _curves(points: pd.DataFrame, by: str, kind: Any) -> dict[str, Any]:
-    return {
-        name: kind(*(own[field].to_numpy() for field in kind._fields))
-        for name, own in points.groupby(by, sort=False)
-    }
+    return titled(named, "Model", {"group": "In", **columns})
 
 
 def _boxes(axis: Axes, scores: pd.DataFrame, name: str) -> None:
@@ -64,7 +55,7 @@ def _boxes(axis: Axes, scores: pd.DataFrame, name: str) -> None:
         axis.set_ylim(bottom=-0.1)
         axis.yaxis.set_major_formatter("{x:g}")
     axis.set_ylabel(name)
-    axis.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2)
+    legend_above(axis)
 
 
 def _response(tables: Tables) -> Iterator[Block]:
@@ -77,11 +68,11 @@ def _response(tables: Tables) -> Iterator[Block]:
         "above compare patients only within a type."
     )
     for group, points in _rows(tables["roc"], part="test").groupby("group", sort=False):
-        curves = _curves(points, "model", Curve)
+        curves = curves_by(points, "model", Curve)
         caption = f"Held-out patients with {_GROUPS[group]}."
         yield Figure(partial(plots.roc_curves, curves=curves), caption, name=f"roc_{group}")
     for part, whom in (("test", "held-out"), ("training", "training")):
-        if curves := _curves(_rows(tables["roc"], part=part, group="all"), "model", Curve):
+        if curves := curves_by(_rows(tables["roc"], part=part, group="all"), "model", Curve):
             draw = plots.precision_curves if part == "test" else plots.roc_curves
             name = "precision_recall" if part == "test" else "roc_training"
             yield Figure(partial(draw, curves=curves), f"All {whom} patients.", name=name)
@@ -115,7 +106,7 @@ def _survival(tables: Tables, kind: str) -> Iterator[Block]:
     for (name, group), points in curves.groupby(["model", "group"], sort=False):
         if name == main or (name, group) == ("TMB", "all"):
             row = _rows(test, group=group).loc[[name]]
-            sides = _curves(points, "side", KaplanMeier)
+            sides = curves_by(points, "side", KaplanMeier)
             yield Figure(
                 partial(plots.survival_curves, curves=sides, label=label.capitalize()),
                 f"{name}, held-out patients with {_GROUPS[group]}. Hazard ratio "
@@ -134,7 +125,7 @@ def _survival(tables: Tables, kind: str) -> Iterator[Block]:
             )
     rows = forest_rows(_rows(test, group="all"), c_index).dropna()
     draw = partial(plots.forest, rows=rows, label=f"C-index, {label}")
-    yield Figure(draw, "All held-out patients.", 9, plots.rows_height(len(rows)), c_index)
+    yield Figure(draw, "All held-out patients.", WIDE, plots.rows_height(len(rows)), c_index)
     columns = {f"{kind}_events": "Events", c_index: "C-index"}
     columns |= {f"{c_index}_difference_p": "p against the first", f"{kind}_hr": "HR, high to low"}
     yield Table(_shown(test, columns | {f"{kind}_p": "Log-rank p"}), "Held-out patients.")
@@ -142,9 +133,9 @@ def _survival(tables: Tables, kind: str) -> Iterator[Block]:
 
 def _bars(axis: Axes, rows: pd.DataFrame, colour: str) -> None:
     axis.barh(range(len(rows)), rows["auc_lost"], xerr=rows["auc_lost_sd"], color=colour)
-    axis.set_yticks(range(len(rows)), list(map(short, rows.index)))
+    name_rows(axis, list(map(short, rows.index)))
     axis.axvline(0, color=INK, linewidth=0.7)
-    axis.set(ylim=(len(rows) - 0.4, -0.6), xlabel="AUC lost by shuffling")
+    axis.set_xlabel("AUC lost by shuffling")
 
 
 def _features(tables: Tables) -> Iterator[Block]:
@@ -157,24 +148,26 @@ def _features(tables: Tables) -> Iterator[Block]:
             name=f"importance_{part}",
         )
     columns = {"part": "Patients", "auc_lost": "AUC lost", "accuracy_lost": "Accuracy lost"}
-    table = readable(tables["importance"], columns | {"auc_alone": "AUC of the feature alone"})
-    yield Table(table.rename_axis("Feature"), "Each feature", folded=True)
+    table = titled(
+        tables["importance"], "Feature", columns | {"auc_alone": "AUC of the feature alone"}
+    )
+    yield Table(table, "Each feature", folded=True)
     if "logistic" in tables:
         columns = {"coefficient": "Log odds", "standard_error": "SE", "per_sd": "Per SD", "p": "p"}
         caption = "The logistic regression's terms. Their selection makes each p too small."
-        yield Table(readable(tables["logistic"], columns).rename_axis("Term"), caption)
+        yield Table(titled(tables["logistic"], "Term", columns), caption)
 
 
 def _choices(tables: Tables) -> Iterator[Block]:
     cutoffs = tables["cutoffs"].rename(_GROUPS)
     columns = {"n": "Patients", "youden": "By Youden's index", "f_score": "By F-score"}
-    table = readable(cutoffs, columns | {"from_all_patients": "From all cancer types"})
-    yield Table(table.rename_axis("In"), "The saved model holds the cut-offs by Youden's index.")
+    table = titled(cutoffs, "In", columns | {"from_all_patients": "From all cancer types"})
+    yield Table(table, "The saved model holds the cut-offs by Youden's index.")
     if "grid" in tables:
         ranked = tables["grid"].sort_values("accuracy", ascending=False, kind="stable")
         columns = {"trees": "Trees", "depth": "Depth", "leaf": "Leaf", "min_split": "Split"}
         columns |= {"accuracy": "Accuracy", "chosen": "Chosen"}
-        best = readable(ranked.groupby("model").head(10), columns).rename_axis("Model")
+        best = titled(ranked.groupby("model").head(10), "Model", columns)
         yield Table(best, "The best settings of the search. Choosing them flatters their accuracy.")
 
 
@@ -186,7 +179,7 @@ def _robustness(tables: Tables) -> Iterator[Block]:
     if "spread" in tables:
         columns = {"measure": "Measure", "mean": "Mean", "sd": "SD", "low": "Least", "high": "Most"}
         caption = f"Over {tables['splits']['split'].max()} random splits."
-        yield Table(readable(tables["spread"], columns).rename_axis("Model"), caption)
+        yield Table(titled(tables["spread"], "Model", columns), caption)
 
 
 def sections(training: Training) -> list[Section]:

@@ -9,23 +9,29 @@ from unbrake.cohort import Cohort
 from unbrake.errors import InputError
 from unbrake.models import Model, catalogue
 from unbrake.models.fractions import cibersort_models
+from unbrake.training.conclusion import (
+    NothingSurvives,
+    Training,
+    conclude,
+    held_out_results,
+    in_folds,
+    with_results,
+)
 from unbrake.training.ies.design import lay_out, partly_measured, settle
 from unbrake.training.ies.formula import risk_model
 from unbrake.training.ies.groups import describe_groups
 from unbrake.training.ies.options import Options
-from unbrake.training.ies.selection import NothingSurvives, Selection, select
-from unbrake.training.plan import Plan, Training, conclude, training_set
+from unbrake.training.ies.selection import Selection, select
+from unbrake.training.patients import training_set
+from unbrake.training.plan import Plan
 
-__all__ = ["Options", "train"]
+__all__ = ["InputError", "NothingSurvives", "Options", "held_out_results", "train", "with_results"]
 
 
-def _in_fold(plan: Plan, options: Options, cohort: Cohort) -> Model | None:
+def _in_fold(plan: Plan, options: Options, cohort: Cohort) -> Model:
     used = training_set(cohort, plan, str(options.outcome), expression=True)
     design = lay_out(used, options)
-    try:
-        signature = select(design, options, plan.seed).signature
-    except NothingSurvives:
-        return None
+    signature = select(design, options, plan.seed).signature
     return risk_model(plan.name, signature["coefficient"], design.genes, used, options)
 
 
@@ -60,23 +66,12 @@ def train(cohort: Cohort, plan: Plan, options: Options) -> Training:
     used, options = settle(cohort, plan, options)
     matrix = options.signature_matrix
     cells = None if matrix is None else cibersort_models(matrix)
-    design = lay_out(used, options)
-    try:
-        found = select(design, options, plan.seed)
-    except NothingSurvives as cause:
-        raise InputError(f"No gene survives selection, so there is no model: {cause}.") from cause
+    log, design = partly_measured(used.cohort), lay_out(used, options)
+    found = select(design, options, plan.seed)
     model = risk_model(plan.name, found.signature["coefficient"], design.genes, used, options)
     account = describe_groups(model, used, design.genes, cells, plan.endpoint, plan.seed)
-    fold = partial(
-        _in_fold, replace(plan, timepoint=used.timepoint), replace(options, signature_matrix=None)
-    )
+    timed = replace(plan, timepoint=used.timepoint)
+    trainer = in_folds(partial(_in_fold, timed, replace(options, signature_matrix=None)))
     tables = _tables(found, design.genes) | account.tables
-    return conclude(
-        model,
-        used,
-        cohort,
-        plan,
-        fold,
-        tables,
-        [*partly_measured(used.cohort), *found.log, *account.log],
-    )
+    log += [*found.log, *account.log]
+    return conclude(model, used, cohort, plan, trainer, tables=tables, log=log)

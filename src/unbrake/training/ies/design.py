@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from unbrake.arrays import Floats
-from unbrake.cohort import Cohort
+from unbrake.arrays import Flags, Floats
+from unbrake.cohort import Cohort, Expression
 from unbrake.cohort.genes import universe
 from unbrake.cohort.patients import (
     OUTCOMES,
@@ -20,10 +20,12 @@ from unbrake.errors import InputError, count, listing
 from unbrake.evaluation.covariates import as_terms
 from unbrake.features.expression import log_scale
 from unbrake.notes import Note
+from unbrake.parallel import map_blocks
 from unbrake.readers.names import Names, find_column, listed
 from unbrake.stats.survival import RiskSets
 from unbrake.training.ies.options import Options
-from unbrake.training.plan import Plan, TrainingSet, training_set
+from unbrake.training.patients import TrainingSet, expression_of, training_set
+from unbrake.training.plan import Plan
 
 FEWEST_EVENTS = 10
 _USUAL_COVARIATES = ("cancer_type", "age", "sex", "stage", "prior_therapy")
@@ -70,8 +72,7 @@ def _covariates(table: pd.DataFrame, adjust: Names) -> tuple[str, ...]:
 
 def settle(cohort: Cohort, plan: Plan, options: Options) -> tuple[TrainingSet, Options]:
     """The patients, and the options with every default decided, so that all folds share them."""
-    if cohort.expression is None:
-        raise InputError("This method needs expression. Give --expression.")
+    expression_of(cohort)  # the first thing to ask for
     outcome = options.outcome or _outcome(cohort, plan)
     used = training_set(cohort, plan, outcome, expression=True)
     scale = options.scale or ("linear" if (used.table["assay"] == "nanostring").all() else "log")
@@ -91,46 +92,53 @@ def settle(cohort: Cohort, plan: Plan, options: Options) -> tuple[TrainingSet, O
         message = "patients who lack a covariate are left out from the adjustment onwards"
         notes.append(Note("dropped", "ies", message, tuple(used.table.index[~complete])))
     settled = replace(options, outcome=outcome, scale=scale, adjust=names)
-    return used._replace(log=(*used.log, *notes)), settled
+    return used.noting(*notes), settled
 
 
 def _terms(table: pd.DataFrame, names: tuple[str, ...]) -> Floats:
     return np.hstack([np.empty((len(table), 0)), *(as_terms(table[name]) for name in names)])
 
 
-def _linear(cohort: Cohort) -> tuple[pd.DataFrame, bool]:
-    """The genes that may be candidates, and whether they are of a whole transcriptome."""
-    expression = cohort.expression
-    assert expression is not None  # a training set has it
-    whole = (expression.assay == "rnaseq").any()
+def _is_whole(expression: Expression) -> bool:
+    return bool((expression.assay == "rnaseq").any())
+
+
+def _linear(expression: Expression) -> pd.DataFrame:
+    """The genes that may be candidates."""
     # The universe makes the candidates the same with or without a file's non-coding rows.
-    names = universe() if whole else expression.genes.unique().sort_values()
-    return expression.to_frame(list(names), scale="linear"), whole
+    names = universe() if _is_whole(expression) else expression.genes.unique().sort_values()
+    return expression.to_frame(list(names), scale="linear")
 
 
 def partly_measured(cohort: Cohort) -> list[Note]:
-    gaps = _linear(cohort)[0].isna()
+    gaps = _linear(expression_of(cohort)).isna()
     genes = gaps.columns[gaps.any() & ~gaps.all()]
     message = f"genes that some patients lack are no candidates: {listing(genes)}"
     return [Note("dropped", "ies", message)] if len(genes) else []
 
 
-def gene_values(cohort: Cohort, scale: str | None) -> pd.DataFrame:
+def _candidates(expression: Expression, scale: str | None) -> pd.DataFrame:
     """The candidate genes, as a model's `gene` step reads them."""
-    frame, whole = _linear(cohort)
-    expression, names, values = cohort.expression, frame.columns, frame.to_numpy()
-    assert expression is not None
-    if whole:
-        kept = (values >= _EXPRESSED_TPM).mean(axis=0) >= _EXPRESSED_SHARE
-        names, values = names[kept], values[:, kept]
-    if scale == "log":
+    frame, whole = _linear(expression), _is_whole(expression)
+    linear = frame.to_numpy()
+
+    def scaled(values: Floats) -> Floats:
         with np.errstate(invalid="ignore", divide="ignore"):
-            values = log_scale(values, expression)
-    kept = np.isfinite(values).all(axis=0) & (values != values[0]).any(axis=0)
-    names, values = names[kept], values[:, kept]
-    squares = np.square(values - values.mean(axis=0))
-    kept = squares.max(axis=0) <= _ONE_PATIENT * squares.sum(axis=0)
-    return pd.DataFrame(values[:, kept], expression.samples, names[kept].rename("gene"))
+            return log_scale(values, expression) if scale == "log" else values
+
+    def usable(genes: slice) -> Flags:
+        expressed = (linear[:, genes] >= _EXPRESSED_TPM).mean(axis=0) >= _EXPRESSED_SHARE
+        values = scaled(linear[:, genes])
+        known = np.isfinite(values).all(axis=0)
+        values = np.where(known, values, 0)
+        squares = np.square(values - values.mean(axis=0))
+        spread_out = squares.max(axis=0) <= _ONE_PATIENT * squares.sum(axis=0)
+        return (expressed | (not whole)) & (values != values[0]).any(axis=0) & spread_out
+
+    kept = np.concatenate(map_blocks(usable, *linear.T.shape))
+    by_gene = linear.T[kept]
+    map_blocks(lambda genes: np.copyto(by_gene[genes], scaled(by_gene[genes])), *by_gene.shape)
+    return pd.DataFrame(by_gene.T, frame.index, frame.columns[kept].rename("gene"), copy=False)
 
 
 def lay_out(used: TrainingSet, options: Options) -> Design:
@@ -138,7 +146,7 @@ def lay_out(used: TrainingSet, options: Options) -> Design:
     table = used.table
     time, event = (table[name].to_numpy(dtype=float) for name in OUTCOMES[str(options.outcome)])
     return Design(
-        gene_values(used.cohort, options.scale),
+        _candidates(expression_of(used.cohort), options.scale),
         _terms(table, tuple(options.adjust or ())),
         RiskSets(time, event == 1, strata_of(table, ["cohort", "assay"])),
     )

@@ -5,12 +5,12 @@ import pandas as pd
 
 from unbrake.errors import count
 from unbrake.models import Model, catalogue
-from unbrake.models.format import Applies, Cutoff
+from unbrake.models.format import Cutoff
 from unbrake.models.inputs import Scale
 from unbrake.models.scoring import score_models
 from unbrake.models.steps import Gene, Linear, Standardize
 from unbrake.training.ies.options import Options
-from unbrake.training.plan import TrainingSet
+from unbrake.training.patients import TrainingSet
 
 _UNITS = {"linear": "linear expression", "log": "log2(expression + 1)"}
 _CAVEAT = "The weights and the cut-off belong to the training cohort's assay and normalisation."
@@ -32,18 +32,12 @@ def risk_model(
 
     The genes are centred first, so that one which a sample lacks does not shift its score.
     """
-    values, assays = genes[coefficients.index], sorted(used.table["assay"].unique())
+    values, assays = genes[coefficients.index], used.assays
     mean, spread = values.mean(), values.std()
     published = catalogue()["ies"]
     scale: Scale = "log" if options.scale == "log" else "linear"
     unit = "z-scores" if "zscore" in assays else _UNITS[scale]
-    types = used.cohort.column("cancer_type").dropna().unique()
-    applies = {
-        "timepoints": (used.timepoint,),
-        "cancer_types": tuple(sorted(types)) or None,
-        "assays": assays if "zscore" in assays else published.applies.assays,
-        "endpoint": options.outcome,
-    }
+    allowed = assays if "zscore" in assays else published.applies.assays
     model = Model(
         name=name,
         title=f"IES-style risk score of {count(len(coefficients), 'gene')}",
@@ -51,7 +45,7 @@ def risk_model(
         citation=f"The method of {published.citation}",
         direction="resistance",
         scale="log relative hazard",
-        applies=Applies.model_validate(applies),
+        applies=used.applies(assays=allowed, endpoint=options.outcome),
         caveats=(_CAVEAT,),
         steps=(
             Gene(name="genes", genes=tuple(coefficients.index), scale=scale),

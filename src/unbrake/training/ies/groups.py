@@ -1,13 +1,13 @@
 """The paper's account of the two risk groups. It describes the training patients only."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
+from unbrake.cohort import Expression
 from unbrake.datasets.gene_sets import gene_sets
 from unbrake.errors import UnbrakeError, listing
 from unbrake.evaluation.cutoffs import cutoff_table, split, survival_curves
@@ -20,11 +20,13 @@ from unbrake.models.fractions import quantiseq_models
 from unbrake.models.scoring import score_models
 from unbrake.notes import Note
 from unbrake.stats import roc
+from unbrake.stats.correlation import correlate
 from unbrake.stats.estimates import false_discovery
 from unbrake.stats.groups import rank_sum_p
 from unbrake.stats.horizons import horizon_weights
 from unbrake.stats.over_representation import hypergeometric_test
-from unbrake.training.plan import TrainingSet
+from unbrake.stats.survival import KaplanMeier
+from unbrake.training.patients import TrainingSet, expression_of
 
 CHECKPOINTS = (
     *("CD274", "PDCD1", "PDCD1LG2", "CTLA4", "LAG3", "CD28"),
@@ -70,35 +72,20 @@ def between_groups(values: pd.DataFrame, high: pd.Series, name: str) -> pd.DataF
     return table.assign(q=false_discovery(table["p"]))
 
 
-def correlations(values: pd.DataFrame, risk: pd.Series) -> pd.DataFrame:
+def _correlations(values: pd.DataFrame, risk: pd.Series) -> pd.DataFrame:
     """Pearson's r with the risk score, as in the paper, and Spearman's beside it."""
-    rows = {}
-    for name, column in values.items():
-        known = column.dropna()
-        own = risk[known.index]
-        if len(known) >= _FEWEST_TO_CORRELATE and all(
-            x.std() > 1e-9 * x.abs().max() for x in (known, own)
-        ):
-            found = stats.pearsonr(known, own)
-            low, high = found.confidence_interval()
-            rows[name] = (
-                len(known),
-                found.statistic,
-                low,
-                high,
-                found.pvalue,
-                known.rank().corr(own.rank()),
-            )
-    if not rows:
+    # A score that is constant but for rounding would correlate by its last digits.
+    values = values.loc[:, values.std() > 1e-9 * values.abs().max()]
+    table = correlate(values, risk).rename_axis("biomarker")
+    table = table[table["r"].notna() & (table["n"] >= _FEWEST_TO_CORRELATE)]
+    if table.empty:
         raise TooFew("no other biomarker can be computed for these patients")
-    columns = ["n", "r", "r_low", "r_high", "p", "spearman"]
-    table = pd.DataFrame.from_dict(rows, orient="index", columns=columns).rename_axis("biomarker")
-    table.insert(5, "q", false_discovery(table["p"]))
-    return table.sort_values("r")
+    spearman = correlate(values[table.index], risk, ranks=True)["r"]
+    return table.assign(q=false_discovery(table["p"]), spearman=spearman).sort_values("r")
 
 
-def _stacked(curves: dict[str, tuple[np.ndarray, ...]], name: str) -> pd.DataFrame:
-    frames = {key: pd.DataFrame(curve._asdict()) for key, curve in curves.items()}  # type: ignore[attr-defined]
+def _stacked(curves: Mapping[str, roc.Curve | KaplanMeier], name: str) -> pd.DataFrame:
+    frames = {key: pd.DataFrame(curve._asdict()) for key, curve in curves.items()}
     return pd.concat(frames, names=[name, None]).droplevel(1)
 
 
@@ -114,13 +101,11 @@ def _roc_curves(marker: Marker, outcome: str) -> pd.DataFrame:
             areas[name] = roc.weighted_auc(scores, *weights).value
     with suppress(TooFew):
         _, scores, labels, _ = marker.responses()
-        curves["response"], areas["response"] = (
-            roc.curve(scores, labels),
-            roc.auc(scores, labels).value,
-        )
+        curves["response"] = roc.curve(scores, labels)
+        areas["response"] = roc.auc(scores, labels).value
     if not curves:
         raise TooFew("too few patients have an event, and outlast it, at any of the set times")
-    table = _stacked(dict(curves), "curve")
+    table = _stacked(curves, "curve")
     return table.assign(thresholds=-table["thresholds"], auc=table.index.map(areas))
 
 
@@ -139,7 +124,7 @@ def _outcomes(account: Account, marker: Marker, outcome: str, seed: int) -> None
     )
     with account.part("survival_curves"):
         curves = survival_curves(marker, outcome, split(marker, "model"))
-        tables["survival_curves"] = _stacked(dict(curves), "group")
+        tables["survival_curves"] = _stacked(curves, "group")
     with account.part("roc_curves"):
         tables["roc_curves"] = _roc_curves(marker, outcome)
 
@@ -179,8 +164,9 @@ def _expression(
             )
         lists["changed"] = table.index[table["changed"]], table.index[table["q"].notna()]
     _pathways(account, lists | {"signature": (pd.Index(model.genes), candidates)})
-    expression = used.cohort.expression
-    assert expression is not None  # a training set has it
+
+
+def _checkpoints(account: Account, expression: Expression, high: pd.Series) -> None:
     with account.part("checkpoints"), np.errstate(invalid="ignore", divide="ignore"):
         values = log_scale(expression.to_frame(CHECKPOINTS, scale="linear"), expression)
         if len(absent := values.columns[values.isna().all()]):  # type: ignore[attr-defined]
@@ -190,10 +176,7 @@ def _expression(
         account.tables["checkpoints"] = between_groups(values, high, "gene")
 
 
-def _other_scores(
-    account: Account, used: TrainingSet, patients: pd.DataFrame, cells: list[Model] | None
-) -> None:
-    high = patients["group"] == "high"
+def _other_scores(account: Account, used: TrainingSet, risk: pd.Series, high: pd.Series) -> None:
     others = [
         model
         for model in catalogue().values()
@@ -202,12 +185,17 @@ def _other_scores(
     ]
     scores = score_models(used.cohort, others).table
     with account.part("correlations"):
-        account.tables["correlations"] = correlations(scores, patients["score"])
+        account.tables["correlations"] = _correlations(scores, risk)
     if scores[["tmb", "mutations"]].isna().all(axis=None):
         account.log.append(Note("not_computed", "correlations", "TMB needs `tmb` or `mutations`"))
     with suppress(TooFew):
         markers = scores.filter(regex="^(danaher|mcp)_")
         account.tables["cell_scores"] = between_groups(markers, high, "biomarker")
+
+
+def _cell_fractions(
+    account: Account, used: TrainingSet, high: pd.Series, cells: list[Model] | None
+) -> None:
     with account.part("cell_fractions"):
         found = score_models(used.cohort, cells or quantiseq_models())
         fractions = found.table.rename(columns=lambda name: name.partition("_")[2])
@@ -246,12 +234,14 @@ def describe_groups(
     )
     account.tables["patients"] = patients
     values = genes[model.genes].loc[patients["score"].sort_values(kind="stable").index]
-    account.tables["signature_z_scores"] = ((values - values.mean()) / values.std()).rename_axis(
-        "sample"
-    )
+    z_scores = (values - values.mean()) / values.std()
+    account.tables["signature_z_scores"] = z_scores.rename_axis("sample")
     gathered = gather(scores, used.cohort, endpoint, used.timepoint)
+    # All count as seen, so that none is left out for having been trained on.
     marker = replace(gathered, seen=gathered.seen | True).marker(model.name)
     _outcomes(account, marker, str(model.applies.endpoint), seed)
     _expression(account, used, model, high, genes.columns)
-    _other_scores(account, used, patients, cells)
+    _checkpoints(account, expression_of(used.cohort), high)
+    _other_scores(account, used, patients["score"], high)
+    _cell_fractions(account, used, high, cells)
     return account

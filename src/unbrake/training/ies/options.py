@@ -2,19 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral, Real
 
 from unbrake.cohort.patients import SURVIVAL
-from unbrake.errors import InputError, unknown
+from unbrake.errors import unknown
 from unbrake.models.fractions import SignatureMatrix
+from unbrake.training.checks import check_number, check_whole
 
+_SCALES, _PENALTIES = ("linear", "log"), ("1se", "min")
 _MOST_BOOTSTRAPS = 100_000
 _MOST_NET_GENES = 200
-
-
-def _check_whole(option: str, given: object, least: int, most: int) -> None:
-    if not (isinstance(given, Integral) and least <= int(given) <= most):
-        raise InputError(f"{option} takes a whole number from {least} to {most:,}.")
 
 
 @dataclass(frozen=True)
@@ -48,14 +44,15 @@ class Options:
     signature_matrix: SignatureMatrix | None = None
 
     def __post_init__(self) -> None:
-        words = {"outcome": SURVIVAL, "scale": ("linear", "log"), "penalty": ("1se", "min")}
-        for name, known in words.items():
-            given = getattr(self, name)
-            if given not in known and (given is not None or name == "penalty"):
-                raise unknown(name, str(given), known)
-        for name in ("screen_p", "alpha", "min_frequency"):
-            if not (isinstance(share := getattr(self, name), Real) and 0 < float(share) <= 1):
-                raise InputError(f"--{name.replace('_', '-')} takes a number above 0, up to 1.")
-        _check_whole("--bootstraps", self.bootstraps, 0, _MOST_BOOTSTRAPS)
+        if self.outcome not in (None, *SURVIVAL):
+            raise unknown("outcome", str(self.outcome), SURVIVAL)
+        if self.scale not in (None, *_SCALES):
+            raise unknown("scale", str(self.scale), _SCALES)
+        if self.penalty not in _PENALTIES:
+            raise unknown("penalty", str(self.penalty), _PENALTIES)
+        check_number("--screen-p", self.screen_p, 0, 1, "(]")
+        check_number("--alpha", self.alpha, 0, 1, "(]")
+        check_number("--min-frequency", self.min_frequency, 0, 1, "(]")
+        check_whole("--bootstraps", self.bootstraps, 0, _MOST_BOOTSTRAPS)
         if self.net_genes is not None:
-            _check_whole("--net-genes", self.net_genes, 1, _MOST_NET_GENES)
+            check_whole("--net-genes", self.net_genes, 1, _MOST_NET_GENES)

@@ -15,6 +15,7 @@ from unbrake.stats.cox_net import CoxNet, Tuning, selection_frequency, tune
 from unbrake.stats.estimates import Z_95, false_discovery, two_sided
 from unbrake.stats.sampling import deal
 from unbrake.stats.survival import RiskSets
+from unbrake.training.conclusion import NothingSurvives
 from unbrake.training.ies.design import FEWEST_EVENTS, Design
 from unbrake.training.ies.options import Options
 
@@ -23,8 +24,8 @@ _ADJUSTED_P = 0.05
 _EVENTS_PER_GENE = 3
 
 
-class NothingSurvives(Exception):
-    """Which step left no gene."""
+def _nothing_survives(cause: str) -> NothingSurvives:
+    return NothingSurvives(f"No gene survives selection, so there is no model: {cause}.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,16 +44,15 @@ class Selection:
     log: tuple[Note, ...]
 
 
-def _effects(genes: pd.DataFrame, coefficients: Floats, errors: Floats) -> pd.DataFrame:
-    """Coefficients per unit of expression, and hazard ratios per SD."""
-    spread = genes.to_numpy().std(axis=0, ddof=1)
+def _effects(genes: pd.Index, coefficients: Floats, errors: Floats, spread: Floats) -> pd.DataFrame:
+    """Coefficients per unit of expression, and hazard ratios per `spread`."""
     with np.errstate(over="ignore"):
         ratios = {
             name: np.exp((coefficients + side * Z_95 * errors) * spread)
             for name, side in (("hr", 0), ("hr_low", -1), ("hr_high", 1))
         }
     columns = {"coefficient": coefficients, **ratios, "p": two_sided(coefficients / errors)}
-    return pd.DataFrame(columns, genes.columns)
+    return pd.DataFrame(columns, genes)
 
 
 def each_gene(genes: pd.DataFrame, risk: RiskSets, others: Floats | None = None) -> pd.DataFrame:
@@ -64,10 +64,12 @@ def each_gene(genes: pd.DataFrame, risk: RiskSets, others: Floats | None = None)
         own = values[rows]
         terms = np.concatenate([own, np.broadcast_to(shared, (len(own), *shared.shape))], axis=2)
         found = cox(terms, risk)
-        return np.stack([found.coefficients[:, 0], found.errors[:, 0]])
+        return np.stack(
+            [found.coefficients[:, 0], found.errors[:, 0], own.std(axis=(1, 2), ddof=1)]
+        )
 
     cells = 4 * len(genes) * (1 + shared.shape[1]) ** 2
-    return _effects(genes, *np.hstack(map_blocks(fit, len(values), cells)))
+    return _effects(genes.columns, *np.hstack(map_blocks(fit, len(values), cells)))
 
 
 def eliminate(genes: pd.DataFrame, others: Floats, risk: RiskSets) -> pd.DataFrame:
@@ -91,9 +93,10 @@ def eliminate(genes: pd.DataFrame, others: Floats, risk: RiskSets) -> pd.DataFra
             continue
         likelihoods = [without(place) for place in kept]
         if fit.log_likelihood - max(likelihoods) >= 1:
-            return _effects(genes.iloc[:, np.array(kept) - len(fixed)], own, errors)
+            names = genes.columns[np.array(kept) - len(fixed)]
+            return _effects(names, own, errors, terms[:, kept].std(axis=0, ddof=1))
         kept.pop(int(np.argmax(likelihoods)))
-    raise NothingSurvives("backward elimination removes every gene")
+    raise _nothing_survives("backward elimination removes every gene")
 
 
 def _penalty(tuning: Tuning, options: Options) -> tuple[int, list[Note]]:
@@ -112,12 +115,14 @@ def select(design: Design, options: Options, seed: int) -> Selection:
     complete = np.isfinite(clinical).all(axis=1)
     events = int(risk.event[complete].sum())
     if events < FEWEST_EVENTS // 2 or genes.empty:
-        raise NothingSurvives("there are too few events, or no gene varies and is in every sample")
+        raise _nothing_survives(
+            "there are too few events, or no gene varies and is in every sample"
+        )
     steps = {"candidates": genes.columns}
 
     def survivors(step: str, passed: pd.Series, failure: str) -> pd.Index:
         if not passed.any():
-            raise NothingSurvives(f"of {count(len(passed), 'gene')}, none {failure}")
+            raise _nothing_survives(f"of {count(len(passed), 'gene')}, none {failure}")
         steps[step] = passed.index[passed]
         return steps[step]
 
@@ -146,8 +151,8 @@ def select(design: Design, options: Options, seed: int) -> Selection:
         )
 
     risk = RiskSets(risk.time[complete], risk.event[complete], risk.strata[complete])
-    genes, clinical = genes[complete], independent(clinical[complete], risk.strata)
-    adjusted = each_gene(genes[names], risk, clinical)
+    genes, clinical = genes[names][complete], independent(clinical[complete], risk.strata)
+    adjusted = each_gene(genes, risk, clinical)
     found = found.join(adjusted.drop(columns="coefficient").add_prefix("adjusted_"))
     failure = f"has a p below {_ADJUSTED_P} beside the clinical covariates"
     names = survivors("adjustment", adjusted["p"] < _ADJUSTED_P, failure)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,13 @@ from unbrake.parallel import map_tasks
 from unbrake.readers.rates import Rates, read_rates
 from unbrake.stats.correlation import correlate
 from unbrake.stats.sampling import deal
+from unbrake.training.conclusion import (
+    NothingSurvives,
+    Training,
+    held_out_results,
+    in_folds,
+    with_results,
+)
 from unbrake.training.ilsps import trials
 from unbrake.training.ilsps.assembly import (
     assemble,
@@ -30,9 +36,9 @@ from unbrake.training.ilsps.inputs import Given, Options, gather_inputs, named
 from unbrake.training.ilsps.patients import patient_tables
 from unbrake.training.ilsps.process import Process, tune
 from unbrake.training.ilsps.selection import Selection, select, usable
-from unbrake.training.plan import Plan, Training
+from unbrake.training.plan import Plan
 
-__all__ = ["Options", "results", "train"]
+__all__ = ["NothingSurvives", "Options", "held_out_results", "in_folds", "results", "train"]
 
 SCHEMES = {
     "fitted": "training",
@@ -84,7 +90,7 @@ def _cross_validated(pipeline: _Pipeline, plan: Plan) -> pd.Series:
     bands = (outcome.rank(method="first").to_numpy(int) - 1) // folds
     deals = [deal(bands, folds, rng) for _ in range(plan.repeats if folds < len(outcome) else 1)]
     tasks = [outcome.index[dealt == fold] for dealt in deals for fold in range(folds)]
-    found = map_tasks(partial(_Pipeline.held_out, pipeline), tasks, "Cross-validating")
+    found = map_tasks(pipeline.held_out, tasks, "Cross-validating")
     return pd.concat(found).groupby(level=0).mean()
 
 
@@ -163,7 +169,7 @@ def _model(given: Given, plan: Plan, process: Process, derived: Derived | None) 
         f"A patient's {listing(borrowed)} are computed as in the catalogue's ilsps, which "
         "reconstructs the paper's."
     )
-    return model.model_copy(update={"caveats": (*model.caveats, *[caveat] * bool(borrowed))})
+    return model.model_copy(update={"caveats": (*model.caveats, caveat)}) if borrowed else model
 
 
 def train(source: Any, plan: Plan, options: Options) -> Training:
@@ -196,8 +202,7 @@ def train(source: Any, plan: Plan, options: Options) -> Training:
         message = "no pathway passes both the screen and the enrichment test, so none is derived"
         given.log.append(Note("not_computed", "metabolism_score", message))
 
-    types = table.outcome.to_frame("observed")
-    types["fitted"], types["left_out"] = process.predict(table.features), process.leave_one_out()
+    types = process.agreement()
     if plan.folds:
         types["cross_validated"] = _cross_validated(pipeline, plan)
     tables = {
@@ -215,7 +220,7 @@ def train(source: Any, plan: Plan, options: Options) -> Training:
     figures = [*results(types)]
     if "trials" in tables:
         figures += results(tables["trials"], _TRIAL_SCHEMES)
-    model = model.model_copy(update={"results": tuple(figures)})
+    model = with_results(model, figures)
     tables = {name: found for name, found in tables.items() if len(found)}
     cohort = given.tumours or Cohort(types)
     return Training(model, cohort, plan, None, tables, tuple(given.log))

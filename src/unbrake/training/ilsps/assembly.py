@@ -52,15 +52,18 @@ def pathway_recipe(feature: str, sets: Mapping[str, Sequence[str]]) -> tuple[Ste
 def neoantigen_recipe(slope: float, intercept: float) -> tuple[Step, ...]:
     """log10(count + 1), or else a line in log10(mutations + 1)."""
     made: list[Step] = [steps.Column(name=f"{NEOANTIGENS}/given", column=NEOANTIGENS)]
-    for column, line in (("neoantigens", (1.0, 0.0)), ("mutations", (slope, intercept))):
+    for column, rise, start in (("neoantigens", 1.0, 0.0), ("mutations", slope, intercept)):
         name = f"{NEOANTIGENS}/{column}"
         made += [
             steps.Column(name=name, column=column),
             steps.Transform(name=f"{name} log", inputs=(name,), function="log", offset=1),
-            _sum(f"{name} log10", [f"{name} log"], [line[0] / np.log(10)], line[1]),
+            _sum(f"{name} log10", [f"{name} log"], [rise / np.log(10)], start),
         ]
-    known = steps.Fallback(name=f"{NEOANTIGENS}/known", inputs=(made[0].name, made[3].name))
-    value = steps.Fallback(name=f"{NEOANTIGENS}/value", inputs=(known.name, made[-1].name))
+    given, counted, estimated = (
+        f"{NEOANTIGENS}/{name}" for name in ("given", "neoantigens log10", "mutations log10")
+    )
+    known = steps.Fallback(name=f"{NEOANTIGENS}/known", inputs=(given, counted))
+    value = steps.Fallback(name=f"{NEOANTIGENS}/value", inputs=(known.name, estimated))
     return (*made, known, value)
 
 
@@ -164,9 +167,9 @@ def assemble(name: str, process: Process, recipes: Recipes, **fields: Any) -> Mo
 
 def measure_features(model: Model, names: Sequence[str], cohort: Cohort) -> pd.DataFrame:
     """The features of the pre-treatment samples, before any imputation."""
-    probe = model.model_copy(update={"outputs": {n: f"feature {n}" for n in names}, "flags": ()})
-    evaluator = Evaluator(cohort, [probe])
-    values = pd.DataFrame(evaluator.run(probe)[0], cohort.samples.index)
+    evaluator = Evaluator(cohort, [model])
+    found = evaluator.values(model)
+    values = pd.DataFrame({n: found[f"feature {n}"][:, 0] for n in names}, cohort.samples.index)
     values.loc[~inapplicable(model, evaluator.inputs).open, list(model.ready_made)] = np.nan
     return values[cohort.timepoint == "pre"]
 
@@ -189,7 +192,7 @@ def with_reference(
     if tumours is not None and len(own) == len(names):
         return freeze(model, tumours).model_copy(update={"reference": ours})
 
-    placed: Any = next(step for step in model.steps if step.name == "placed")
+    placed: Any = model.step("placed")
     rows = {n: pair for n, *pair in zip(names, placed.centre, placed.scale, strict=True)}
     for name in unchanged:
         at = FEATURES.index(name)

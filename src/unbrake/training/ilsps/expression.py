@@ -8,10 +8,9 @@ import pandas as pd
 
 from unbrake.cohort import Cohort
 from unbrake.cohort.cancer_types import cancer_type
-from unbrake.cohort.genes import CODING, universe
+from unbrake.cohort.genes import universe
 from unbrake.datasets.gene_sets import Source, gene_sets
 from unbrake.models import catalogue
-from unbrake.models.inputs import Inputs
 from unbrake.models.steps import Enrichment, Step
 from unbrake.models.steps.base import LONGEST_NAME
 from unbrake.readers.cells import squash
@@ -27,6 +26,7 @@ from unbrake.training.ilsps.assembly import (
 )
 from unbrake.training.ilsps.process import spread, standardised
 from unbrake.training.ilsps.selection import screen
+from unbrake.training.measuring import enrichment_table
 
 _SMALLEST_SET = 10
 _ENRICHED = 0.01
@@ -61,8 +61,7 @@ def metabolic_sets(source: Source = "kegg_metabolism") -> dict[str, list[str]]:
 
 def set_scores(cohort: Cohort, sets: dict[str, list[str]]) -> pd.DataFrame:
     step = Enrichment(name="sets", sets={name: tuple(genes) for name, genes in sets.items()})
-    scores = step.read(Inputs(cohort, (), {CODING: step.gene_sets}))
-    return pd.DataFrame(scores, cohort.samples.index, list(sets))
+    return enrichment_table(cohort, step)
 
 
 def ridge(x: pd.DataFrame, y: pd.Series) -> tuple[pd.Series, float]:

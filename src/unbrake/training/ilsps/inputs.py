@@ -13,6 +13,7 @@ from unbrake.errors import InputError, count, listing
 from unbrake.notes import Note
 from unbrake.readers.names import find_column, listed
 from unbrake.readers.rates import Rates, feature_name, has_rates, read_rates
+from unbrake.training.checks import check_number
 from unbrake.training.ilsps.expression import Tumours, types_of
 
 FEWEST_TYPES = 8
@@ -45,6 +46,12 @@ class Options:
     width: float | None = None
     reselect: bool = False
     pathways: Source = "kegg_metabolism"
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.tumours, Cohort | None):
+            raise InputError("`tumours` takes a cohort from unbrake.read.")
+        if self.width is not None:
+            check_number("--width", self.width, 1e-6, 1e3)
 
 
 class Given(NamedTuple):
@@ -127,10 +134,6 @@ def gather_inputs(source: Any, options: Options) -> Given:
         if tumours is None and (source.expression is not None or not is_table):
             tumours = source
         source = source.samples.drop(columns="cancer_type", errors="ignore") if is_table else None
-    if not isinstance(tumours, Cohort | None):
-        raise InputError("`tumours` takes a cohort from unbrake.read.")
-    if options.width is not None and not 1e-6 <= options.width <= 1e3:
-        raise InputError("--width takes a number from 0.000001 to 1000, such as 0.1.")
     is_public = source is None or (isinstance(source, str) and source == public.NAME)
     if is_public and (options.outcome or options.prognosis):
         raise InputError("--outcome and --prognosis name columns of your own --table.")

@@ -72,9 +72,12 @@ class Process:
         """The same process, had it never seen one type."""
         return self.fit(self.features.drop(name), self.outcome.drop(name), self.width)
 
-    def leave_one_out(self) -> pd.Series:
+    def agreement(self) -> pd.DataFrame:
+        """Each type's survival: `observed`, `fitted`, and predicted while it is `left_out`."""
         rows = self.features
-        return pd.concat([self.without(name).predict(rows.loc[[name]]) for name in rows.index])
+        left_out = pd.concat([self.without(name).predict(rows.loc[[name]]) for name in rows.index])
+        table = self.outcome.to_frame("observed")
+        return table.assign(fitted=self.predict(rows), left_out=left_out)
 
 
 def held_out_errors(kernels: Floats, y: Floats, used: np.ndarray) -> Floats:

@@ -8,7 +8,8 @@ from functools import partial
 import pandas as pd
 
 from unbrake import datasets
-from unbrake.cohort import Cohort, check_cohort
+from unbrake.cohort import Cohort
+from unbrake.cohort import check_cohort as check_cohort
 from unbrake.cohort.outcomes import response_labels
 from unbrake.datasets.registry import DATASETS, overlapping
 from unbrake.errors import InputError, listing, unknown
@@ -16,13 +17,23 @@ from unbrake.evaluation.predictions import CHANCE, left_out_results, validation_
 from unbrake.evaluation.provenance import sources, with_provenance
 from unbrake.models import Model
 from unbrake.notes import Note
+from unbrake.readers.names import Names, listed
 from unbrake.stats.calibration import calibration_curve
+from unbrake.training.conclusion import NothingSurvives as NothingSurvives
+from unbrake.training.conclusion import (
+    Training,
+    conclude,
+    in_folds,
+    with_results,
+)
+from unbrake.training.conclusion import held_out_results as held_out_results
 from unbrake.training.integrated.assembly import Part, assemble
 from unbrake.training.integrated.effects import effects_table
 from unbrake.training.integrated.expression import MODULES
 from unbrake.training.integrated.inputs import CLINICAL
-from unbrake.training.integrated.pool import PartsTrainer, each_once, leave_each_out, parts_of
-from unbrake.training.plan import Plan, Training, TrainingSet, conclude, training_set
+from unbrake.training.integrated.pool import OWN, PartsTrainer, each_once, leave_each_out, parts_of
+from unbrake.training.patients import TrainingSet, training_set
+from unbrake.training.plan import Plan
 
 # `imvigor210_zscores` repeats the patients of `imvigor210`.
 PUBLIC = tuple(name for name in DATASETS if name not in ("no_icb", "imvigor210_zscores"))
@@ -38,11 +49,9 @@ class Options:
     inputs: str | Sequence[str] | None = None
 
 
-def _names(
-    given: str | Sequence[str], what: str, known: Sequence[str], **groups: Sequence[str]
-) -> list[str]:
-    texts = [given] if isinstance(given, str) else given
-    words = (word.strip().lower() for text in texts for word in text.split(",") if word.strip())
+def _names(given: Names, what: str, known: Sequence[str], **groups: Sequence[str]) -> list[str]:
+    """The known names that were given, with those of `groups` spelt out."""
+    words = map(str.lower, listed(given))
     names = list(dict.fromkeys(name for word in words for name in groups.get(word, [word])))
     if strays := [name for name in names if name not in known]:
         raise unknown(what, strays[0], [*known, *groups])
@@ -52,7 +61,7 @@ def _names(
 def _public(options: Options, own: Cohort | None, plan: Plan, log: list[Note]) -> Iterator[Cohort]:
     """The public cohorts that add patients at the plan's time point."""
     present = set() if own is None else set(sources(own))
-    for name in _names(options.public or (), "public cohort to train on", PUBLIC, all=PUBLIC):
+    for name in _names(options.public, "public cohort to train on", PUBLIC, all=PUBLIC):
         if name in present or (name == "imvigor210" and name in overlapping(present)):
             log.append(Note("dropped", name, "its patients are in your cohort, and count once"))
         elif (cohort := datasets.load(name)).timepoint.eq(plan.timepoint).any():
@@ -65,34 +74,27 @@ def _patients(cohort: Cohort, plan: Plan) -> TrainingSet:
     """A cohort without response labels still informs survival."""
     labelled = response_labels(cohort, plan.endpoint).values.notna().any()
     outcome = "response" if labelled or cohort.column("os_months").isna().all() else "os"
-    used = training_set(cohort, plan, outcome, expression=False)
-    # The public cohorts' bare labels are objective response.
-    return (
-        used._replace(endpoint="objective")
-        if cohort.datasets and used.endpoint == "response"
-        else used
-    )
+    return training_set(cohort, plan, outcome, expression=False)
 
 
-def _endpoint(sets: Sequence[TrainingSet], log: list[Note]) -> str:
+def _endpoint(sets: Sequence[TrainingSet], log: list[Note]) -> str | None:
     """The endpoint of most patients."""
-    sizes: Counter[str] = Counter()
+    sizes: Counter[str | None] = Counter()
     for used in sets:
-        sizes[used.endpoint] += int(used.table["response"].count())
-    endpoint = sizes.most_common(1)[0][0]
-    if others := [
-        n for s in sets if s.endpoint != endpoint for n in s.cohort.datasets or ["yours"]
-    ]:
-        message = f"the labels of {listing(others)} are not `{endpoint}`, and are used as they are"
+        sizes[used.model_endpoint] += int(used.table["response"].count())
+    endpoint = max(sizes, key=sizes.__getitem__)
+    unlike = (used.cohort for used in sets if used.model_endpoint != endpoint)
+    if others := [name for cohort in unlike for name in cohort.datasets or [OWN]]:
+        message = (
+            f"the labels of {listing(others)} are not `{endpoint or 'response'}`, and are used as "
+            "they are"
+        )
         log.append(Note("caution", "endpoint", message))
     return endpoint
 
 
-def _on_cohort(trainer: PartsTrainer, plan: Plan, cohort: Cohort) -> Model | None:
-    try:
-        return trainer([*parts_of(_patients(cohort, plan))])
-    except InputError:  # a fold can fall below the fewest patients
-        return None
+def _in_fold(trainer: PartsTrainer, plan: Plan, cohort: Cohort) -> Model:
+    return trainer([*parts_of(_patients(cohort, plan))])
 
 
 def _validation(held_out: pd.DataFrame) -> dict[str, pd.DataFrame]:
@@ -104,7 +106,7 @@ def _validation(held_out: pd.DataFrame) -> dict[str, pd.DataFrame]:
 def _within_one(
     model: Model, used: TrainingSet, cohort: Cohort, plan: Plan, trainer: PartsTrainer, part: Part
 ) -> Training:
-    training = conclude(model, used, cohort, plan, partial(_on_cohort, trainer, plan), {})
+    training = conclude(model, used, cohort, plan, in_folds(partial(_in_fold, trainer, plan)))
     if training.validation is None or not training.validation.folds["found_model"].all():
         return training
     held_out = part.table.assign(**{CHANCE: training.validation.scores.mean(axis=1)})
@@ -133,7 +135,7 @@ def _across(
             log.append(Note("not_computed", "cross_validation", message))
         held_out = held_out.reset_index(names="sample")
         if (chances.notna().to_numpy() & held_out["response"].notna()).any():
-            model = model.model_copy(update={"results": tuple(left_out_results(held_out))})
+            model = with_results(model, left_out_results(held_out))
             tables = _validation(held_out)
     names = " ".join(name for cohort, _ in cohorts for name in cohort.datasets)
     samples = pd.concat([part.table for part in parts], ignore_index=True)
@@ -142,16 +144,16 @@ def _across(
 
 def train(cohort: Cohort | None, plan: Plan, options: Options) -> Training:
     """Fit the model. One cohort is cross-validated by patient; several, by leaving each out."""
-    if cohort is not None:
-        check_cohort(cohort)
-    inputs = options.inputs and _names(options.inputs, "input", INPUTS, expression=EXPRESSION)
+    inputs = _names(options.inputs, "input", INPUTS, expression=EXPRESSION)
     log: list[Note] = []
-    pairs = [] if cohort is None else [(cohort, _patients(cohort, plan))]
-    timed = replace(plan, timepoint=pairs[0][1].timepoint if pairs else plan.timepoint or "pre")
-    pairs += [(one, _patients(one, timed)) for one in _public(options, cohort, timed, log)]
-    if not pairs:
+    cohorts = [] if cohort is None else [cohort]
+    sets = [_patients(own, plan) for own in cohorts]
+    plan = replace(plan, timepoint=sets[0].timepoint if sets else plan.timepoint or "pre")
+    for public in _public(options, cohort, plan, log):
+        cohorts.append(public)
+        sets.append(_patients(public, plan))
+    if not sets:
         raise InputError("There is nothing to train on. Give your own cohort, --public, or both.")
-    sets = [used for _, used in pairs]
     parts = [*each_once([part for used in sets for part in parts_of(used)], log)]
     trainer = partial(
         assemble,
@@ -162,8 +164,8 @@ def train(cohort: Cohort | None, plan: Plan, options: Options) -> Training:
     )
     model = trainer(parts)
     if len(parts) == 1:
-        training = _within_one(model, sets[0], pairs[0][0], timed, trainer, parts[0])
+        training = _within_one(model, sets[0], cohorts[0], plan, trainer, parts[0])
     else:
-        training = _across(model, pairs, timed, trainer, parts)
+        training = _across(model, [*zip(cohorts, sets, strict=True)], plan, trainer, parts)
     tables = {"effects": effects_table(model), **training.tables}
     return replace(training, tables=tables, log=(*training.log, *log))

@@ -11,16 +11,19 @@ from unbrake.cohort import Cohort
 from unbrake.errors import InputError, count
 from unbrake.models import Model
 from unbrake.models.calibration import Calibration, Input
-from unbrake.models.evaluator import Evaluator
 from unbrake.models.format import Applies
 from unbrake.models.steps import Column, Marginal, Probability, Step, Survival, Transform
 from unbrake.training.integrated.expression import expression_predictors
 from unbrake.training.integrated.fitting import Effect, Patients, Pooling, fit_steps, rounded
 from unbrake.training.integrated.inputs import CLINICAL, FLAGS, Predictor, term_step
+from unbrake.training.measuring import step_values
+from unbrake.training.patients import check_classes
 
-FEWEST_IN_CLASS = 5
+_FEWEST_IN_CLASS = 5
 _FEWEST_KNOWN, _FEWEST_OF_TYPE, _FEWEST_UNUSUAL = 20, 5, 3
 _CLIPPED = 0.005
+_QUANTILES = {"score": None, "low": 0.025, "high": 0.975}
+OUTPUTS = {name: name for name in _QUANTILES}
 
 
 class Part(NamedTuple):
@@ -30,15 +33,6 @@ class Part(NamedTuple):
     table: pd.DataFrame
 
 
-def check_classes(labels: pd.Series, fewest: int = FEWEST_IN_CLASS) -> None:
-    yes, no = (int((labels == label).sum()) for label in (1, 0))
-    if min(yes, no) < fewest:
-        raise InputError(
-            f"There are {count(yes, 'responder')} and {count(no, 'non-responder')} to learn "
-            f"from; {fewest} of each are needed."
-        )
-
-
 def quantiles(values: Floats) -> tuple[float, ...]:
     """A reference distribution, from its least value to its greatest."""
     return tuple(rounded(np.nanquantile(values, np.linspace(0, 1, 101))))
@@ -46,10 +40,9 @@ def quantiles(values: Floats) -> tuple[float, ...]:
 
 def ending(fitted: Sequence[Marginal | Survival]) -> tuple[Step, ...]:
     """The fitted steps, then the probability and its 95% interval."""
-    ends = {"score": None, "low": 0.025, "high": 0.975}
     return (
         *fitted,
-        *(Probability(name=n, inputs=("log odds",), quantile=q) for n, q in ends.items()),
+        *(Probability(name=n, inputs=("log odds",), quantile=q) for n, q in _QUANTILES.items()),
     )
 
 
@@ -64,8 +57,7 @@ def calibration(inputs: Sequence[Input], steps: Sequence[Step], terms: Floats) -
 
 
 def _measure(parts: Sequence[Part], steps: Sequence[Step]) -> dict[str, Floats]:
-    draft = Model.model_construct(steps=tuple(steps))
-    found = [Evaluator(part.cohort, [draft]).values(draft) for part in parts]
+    found = [step_values(part.cohort, steps) for part in parts]
     return {step.name: np.vstack([one[step.name] for one in found]) for step in steps}
 
 
@@ -106,14 +98,13 @@ def _choose(predictor: Predictor, values: Floats, labelled: np.ndarray) -> Itera
 def assemble(
     parts: Sequence[Part],
     name: str,
-    endpoint: str,
+    endpoint: str | None,
     timepoint: str,
     inputs: Sequence[str] | None = None,
-    pooling: Pooling = Pooling(),  # noqa: B008
 ) -> Model:
     """Fit the model to the patients of all the parts, with every input that enough of them have."""
     table = pd.concat([part.table for part in parts], ignore_index=True)
-    check_classes(table["response"])
+    check_classes(table["response"], _FEWEST_IN_CLASS, "The integrated model")
     labelled = table["response"].notna().to_numpy()
     offered = [*CLINICAL, *expression_predictors([part.cohort for part in parts])]
     offered = [one for one in offered if inputs is None or one.name in inputs]
@@ -134,10 +125,10 @@ def assemble(
         step = Column(name="cancer_type", column="cancer_type", levels=(*levels,), others="missing")
         described = Input(name=step.name, title="Cancer type", value=step.name)
         chosen.insert(0, _Chosen(described, [step], np.eye(len(levels) + 1)[group, :-1], []))
-    fitted = fit_steps(patients, tuple(c.steps[-1].name for c in chosen), effects, pooling)
+    fitted = fit_steps(patients, tuple(c.steps[-1].name for c in chosen), effects, Pooling())
     steps = (*(step for one in chosen for step in one.steps), *ending(fitted))
     used = [one.described for one in chosen]
-    applies = {"timepoints": (timepoint,), "cancer_types": tuple(types) or None}
+    applies = {"timepoints": (timepoint,), "cancer_types": types or None, "endpoint": endpoint}
     return Model(
         name=name,
         title="Integrated model",
@@ -145,15 +136,10 @@ def assemble(
         "fitted together with survival.",
         direction="response",
         scale="probability of response",
-        applies=Applies.model_validate(applies | {"endpoint": endpoint_of(endpoint)}),
-        reference=f"{count(len(table), 'training patient')}",
+        applies=Applies.model_validate(applies),
+        reference=count(len(table), "training patient"),
         flags=tuple(flag for flag in FLAGS if any(step.name == flag.step for step in steps)),
         steps=steps,
-        outputs={output: output for output in ("score", "low", "high")},
+        outputs=OUTPUTS,
         calibration=calibration(used, steps, np.hstack([one.terms for one in chosen])),
     )
-
-
-def endpoint_of(endpoint: str) -> str | None:
-    """A model's endpoint; none for labels that were used as given."""
-    return None if endpoint == "response" else endpoint

@@ -108,6 +108,11 @@ def rounded(values: Any) -> Any:
     return tuple(map(rounded, values)) if np.ndim(values) else float(f"{values:.6g}")
 
 
+def flattening(variance: Floats) -> Floats:
+    """The factor by which averaging over a normal spread shrinks log odds."""
+    return 1 / np.sqrt(1 + 0.35 * variance)
+
+
 def square(matrix: Floats) -> Any:
     """A covariance that stays symmetric and positive definite when it is rounded."""
     return rounded((matrix + matrix.T) / 2 + 1e-4 * np.diag(np.diag(matrix)))
@@ -192,19 +197,22 @@ def fit_steps(
     rows = np.flatnonzero(~np.isnan(labels))
     offset = float(special.logit(labels[rows].mean()))
     risks = {kind: risk_sets(patients.outcomes, kind) for kind in SURVIVAL}
-    risks = {kind: pair for kind, pair in risks.items() if pair[1].event.sum() >= FEWEST_EVENTS}
+    risks = {
+        k: (own, risk) for k, (own, risk) in risks.items() if risk.event.sum() >= FEWEST_EVENTS
+    }
     times = {
         kind: Outcome(own, partial_likelihood(risk, pooling.survival_weight), _HAZARD_SCALE)
         for kind, (own, risk) in risks.items()
     }
-    correlation, factor = pooling.correlation(["response", *times]), np.ones(len(rows))
+    correlation = pooling.correlation(["response", *times])
+    factor: Floats = np.ones(len(rows))
     # Missing terms flatten a patient's probability, by as much as the first pass finds.
     for _ in range(1 + int(np.isnan(patients.terms).any())):
         response = Outcome(rows, bernoulli(labels[rows] == 1, offset, factor), 1.0)
         fits = fit_jointly(
             design.matrix, {"response": response, **times}, design.prior, correlation
         )
-        factor = 1 / np.sqrt(1 + 0.35 * design.unexplained(fits["response"])[rows])
+        factor = flattening(design.unexplained(fits["response"])[rows])
     fields = _uncertainty(design, rows, fits["response"], offset, pooling)
     fits["response"][0] += offset
     fields |= _marginal(design, fits["response"], pooling, 1)

@@ -16,7 +16,7 @@ from unbrake.models.prediction import predict_with
 from unbrake.notes import Note
 from unbrake.parallel import map_tasks
 from unbrake.training.integrated.assembly import Part
-from unbrake.training.plan import TrainingSet
+from unbrake.training.patients import TrainingSet
 
 PartsTrainer = Callable[[Sequence[Part]], Model]
 OWN = "yours"

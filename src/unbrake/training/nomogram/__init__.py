@@ -14,12 +14,18 @@ from unbrake.evaluation.patients import FEWEST_EVENTS
 from unbrake.evaluation.provenance import seen_in_training, with_provenance
 from unbrake.models import Model
 from unbrake.models.format import Result
-from unbrake.models.scoring import score_models
-from unbrake.notes import Note, Noted, affected
+from unbrake.models.scoring import score_models as score_models
+from unbrake.notes import Note, Noted
+from unbrake.notes import affected as affected
 from unbrake.stats.cox import cox, proportional_hazards_p
+from unbrake.training.conclusion import NothingSurvives as NothingSurvives
+from unbrake.training.conclusion import held_out_results as held_out_results
+from unbrake.training.conclusion import in_folds as in_folds
+from unbrake.training.conclusion import with_results
 from unbrake.training.nomogram.terms import Variable, as_model, point_scales
 from unbrake.training.nomogram.validation import Sample, validate
-from unbrake.training.plan import Plan, training_set
+from unbrake.training.patients import TrainingSet, training_set
+from unbrake.training.plan import Plan
 
 _USUAL_MONTHS = (3, 6, 12, 24, 36)
 _EVENTS_PER_TERM = (3, 10)  # the fewest to fit, and the fewest to trust
@@ -57,26 +63,20 @@ class Nomogram(Noted):
         return {name: part for name, part in vars(self).items() if isinstance(part, pd.DataFrame)}
 
 
-def _scored(score: Model, cohort: Cohort, log: list[Note]) -> pd.Series:
-    scores = score_models(cohort, [score])
-    if scores.table[score.name].isna().all():
-        reason = scores.reasons[score.name].mode().iloc[0]
-        raise InputError(f"No patient has a score: {score.name} {reason}.")
-    log += [note for note in scores.log if note not in log]
-    if seen_in_training(scores, cohort).any(axis=None):
-        message = "was derived from these patients, which the bootstrap cannot correct for"
-        log.append(Note("caution", score.name, message))
-    return scores.table[score.name]
-
-
-def _complete(values: pd.DataFrame, log: list[Note]) -> pd.DataFrame:
-    for name, column in values.items():
-        if column.isna().any():
-            whom = affected(values.index, column.isna())
-            log.append(Note("dropped", name, "patients without it are left out", whom))
-    if (complete := values.dropna()).empty:
-        raise InputError(f"No patient has all of {listing(values.columns, 12)}.")
-    return complete
+def _variables(
+    used: TrainingSet, score: Model | None, columns: Sequence[str]
+) -> tuple[TrainingSet, pd.DataFrame]:
+    """The patients who have the score and every column, and those values."""
+    values = used.table[list(columns)]
+    if score is not None:
+        scores = used.scored_by(score)
+        values.insert(0, score.name, scores.table[score.name])
+        used = used.noting(*(n for n in scores.log if n not in (*used.cohort.log, *used.log)))
+        if seen_in_training(scores, used.cohort).any(axis=None):
+            message = "was derived from these patients, which the bootstrap cannot correct for"
+            used = used.noting(Note("caution", score.name, message))
+    used = used.having(values)
+    return used, values.loc[used.table.index]
 
 
 def _months(asked: Sequence[float], table: pd.DataFrame) -> np.ndarray:
@@ -142,12 +142,8 @@ def fit_nomogram(
     bootstraps: int,
 ) -> Nomogram:
     """Fit on the patients who have every variable. `columns` are of the sample table."""
-    used = training_set(cohort, plan, outcome, expression=False)
-    log, values = [*cohort.log, *used.log], used.table[list(columns)]
-    if score is not None:
-        values.insert(0, score.name, _scored(score, used.cohort, log))
-    values = _complete(values, log)
-    outcomes = used.table.loc[values.index, OUTCOMES[outcome]]
+    used, values = _variables(training_set(cohort, plan, outcome, expression=False), score, columns)
+    log, outcomes = [*cohort.log, *used.log], used.table[OUTCOMES[outcome]]
     variables = [Variable.of(name, column) for name, column in values.items()]
     design = pd.concat([variable.terms for variable in variables], axis=1)
     time, event = outcomes.to_numpy(float).T
@@ -162,13 +158,20 @@ def fit_nomogram(
     patients = pd.DataFrame(sample.survival(centred), values.index, list(model.outputs)[1:])
     patients.insert(0, "points", (design @ coefficients - least) / unit)
     validation, calibration = validate(sample, bootstraps, plan.seed)
-    figures = validation.loc["c_index", ["apparent", "corrected"]].set_axis(
-        ["training", "bootstrap"]
+    c_index = validation.loc["c_index"]
+    results = (
+        Result(scheme=scheme, measure=f"{outcome}_c_index", n=len(values), value=c_index[column])
+        for scheme, column in (("training", "apparent"), ("bootstrap", "corrected"))
+        if pd.notna(c_index[column])
     )
-    results = tuple(
-        Result(scheme=scheme, measure=f"{outcome}_c_index", n=len(values), value=value)
-        for scheme, value in figures.dropna().items()
+    return Nomogram(
+        model=with_provenance(with_results(model, results), cohort, values.index),
+        terms=terms,
+        points=points,
+        survival=_survival_scale(hazard, unit),
+        validation=validation,
+        calibration=calibration,
+        patients=patients,
+        events=int(event.sum()),
+        log=tuple(log),
     )
-    model = with_provenance(model.model_copy(update={"results": results}), cohort, values.index)
-    tables = terms, points, _survival_scale(hazard, unit), validation, calibration, patients
-    return Nomogram(model, *tables, int(event.sum()), tuple(log))

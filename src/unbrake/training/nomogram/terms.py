@@ -82,10 +82,8 @@ def _checks(variable: Variable, step: str) -> Iterator[tuple[steps.Step, Flag | 
         yield steps.Linear(name=check, inputs=(step,), weights=weights, intercept=1), flag
         return
     low, high = variable.values.min(), variable.values.max()
-    weight, message = (
-        2 / (high - low),
-        f"{name} is outside the range that the nomogram was fitted on",
-    )
+    weight = 2 / (high - low)  # which places the range from -1 to 1
+    message = f"{name} is outside the range that the nomogram was fitted on"
     place = steps.Linear(
         name=f"{step} place", inputs=(step,), weights=(weight,), intercept=-weight * low - 1
     )

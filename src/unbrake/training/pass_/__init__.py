@@ -14,13 +14,30 @@ from unbrake.models.scoring import score_models
 from unbrake.models.steps.base import LONGEST_NAME
 from unbrake.notes import Note
 from unbrake.stats import roc
+from unbrake.training.conclusion import (
+    NothingSurvives,
+    Training,
+    conclude,
+    held_out_results,
+    in_folds,
+    with_results,
+)
 from unbrake.training.pass_ import account
 from unbrake.training.pass_.options import Options
 from unbrake.training.pass_.patients import eligible, liver_table
 from unbrake.training.pass_.pipeline import Fit, Sets, fit
-from unbrake.training.plan import Plan, Training, TrainingSet, conclude, training_set
+from unbrake.training.patients import TrainingSet, check_classes, expression_of, training_set
+from unbrake.training.plan import Plan
 
-__all__ = ["Options", "train"]
+__all__ = [
+    "InputError",
+    "NothingSurvives",
+    "Options",
+    "expression_of",
+    "held_out_results",
+    "train",
+    "with_results",
+]
 
 # The smallest folds then leave two of each class, for the folds that tune the penalty.
 _FEWEST_IN_CLASS = 4
@@ -29,30 +46,19 @@ _FOLLOWS_LIVER = 0.5
 
 def _patients(cohort: Cohort, plan: Plan, fewest: int) -> TrainingSet:
     used = training_set(cohort, plan, "response", expression=True)
-    responders = int(used.table["response"].sum())
-    if min(responders, others := len(used.table) - responders) < fewest:
-        raise InputError(
-            f"PASS needs {fewest} responders and {fewest} non-responders. The "
-            f"{used.timepoint}-treatment samples have {responders} and {others}."
-        )
+    check_classes(used.table["response"], fewest, f"PASS on {used.timepoint}-treatment samples")
     return used
 
 
-def _in_fold(sets: Sets, plan: Plan, options: Options, cohort: Cohort) -> Model | None:
-    try:
-        return fit(
-            cohort, _patients(cohort, plan, _FEWEST_IN_CLASS // 2), sets, plan, options
-        ).model
-    except InputError:
-        # The whole cohort was fitted, so this fold lacks pathways or patients, and not options.
-        return None
+def _in_fold(sets: Sets, plan: Plan, options: Options, cohort: Cohort) -> Model:
+    used = _patients(cohort, plan, _FEWEST_IN_CLASS // 2)
+    return fit(cohort, used, sets, plan, options).model
 
 
-def _samples(found: Fit, used: TrainingSet) -> tuple[pd.DataFrame, float]:
+def _samples(scores: pd.Series, used: TrainingSet) -> tuple[pd.DataFrame, float]:
     """The training samples' scores and liver signal, and Youden's cut-off."""
-    scores = score_models(used.cohort, [found.model]).table[found.model.name]
     labels, liver = used.table["response"].astype(int), liver_table(used.cohort)
-    cutoff = roc.curve(scores.to_numpy(), labels.to_numpy() == 1).youden_cutoff
+    cutoff = roc.curve(scores.to_numpy(), used.responded).youden_cutoff
     columns = {"response": labels, "score": scores, "high": scores >= cutoff}
     columns |= {"liver_signal": liver["signal"], "liver": liver["strong"]}
     return pd.DataFrame(columns), cutoff
@@ -79,7 +85,8 @@ def train(cohort: Cohort, plan: Plan, options: Options) -> Training:
     cohort, dropped = eligible(cohort, options)
     used = _patients(cohort, plan, _FEWEST_IN_CLASS)
     found = fit(cohort, used, sets, plan, options)
-    samples, cutoff = _samples(found, used)
+    scores = score_models(cohort, [found.model])
+    samples, cutoff = _samples(scores.table[plan.name][used.table.index], used)
     settings = {
         "variant": options.variant(used.timepoint),
         "contrast": options.contrast,
@@ -93,18 +100,16 @@ def train(cohort: Cohort, plan: Plan, options: Options) -> Training:
     liver = _liver_notes(found, samples, tables["liver"])
 
     source = "Youden's index on the training patients"
-    assays = sorted(used.cohort.assay.unique())
     kept = int((found.regression.weights != 0).sum())
     described = {
         "formula": "Logistic regression on the ssGSEA scores of the leading edges of "
         f"{count(kept, 'pathway')}, chosen from {len(found.edges)} on the {used.endpoint} label of "
         f"{len(samples):,} {used.timepoint}-treatment samples.",
-        "cutoffs": tuple(Cutoff(value=cutoff, assay=assay, source=source) for assay in assays),
+        "cutoffs": tuple(Cutoff(value=cutoff, assay=assay, source=source) for assay in used.assays),
         "caveats": ("Some training biopsies held liver tissue.",) if liver else (),
     }
+    model = found.model.model_copy(update=described)
     # A patient with only the other biopsy helped to choose the pathways too.
-    model = with_provenance(
-        found.model.model_copy(update=described), cohort, found.contrasted.index
-    )
-    trainer = partial(_in_fold, sets, plan, options)
-    return conclude(model, used, cohort, plan, trainer, tables, [*dropped, *found.log, *liver])
+    model = with_provenance(model, cohort, found.contrasted.index, scores)
+    trainer, log = in_folds(partial(_in_fold, sets, plan, options)), [*dropped, *found.log, *liver]
+    return conclude(model, used, cohort, plan, trainer, tables=tables, log=log, scores=scores)

@@ -48,7 +48,7 @@ def _heat_map(scores: pd.DataFrame) -> pd.DataFrame:
     return z.iloc[:, hierarchy.leaves_list(hierarchy.complete(pdist(z.T, "sqeuclidean")))]
 
 
-def liver_check(fit: Fit, samples: pd.DataFrame) -> pd.DataFrame:
+def _liver_check(fit: Fit, samples: pd.DataFrame) -> pd.DataFrame:
     """For the model and each candidate: how it follows the liver signal, and does without it."""
     labels, rest = samples["response"].to_numpy() == 1, ~samples["liver"].to_numpy()
     signal, rows = samples["liver_signal"], {}
@@ -105,6 +105,6 @@ def tables(fit: Fit, samples: pd.DataFrame, outcomes: pd.DataFrame, settings: pd
         "tuning": regression.tuning,
         "scores": samples,
         "roc": pd.DataFrame(roc.curve(scores, labels)._asdict()).set_index("thresholds"),
-        "liver": liver_check(fit, samples),
+        "liver": _liver_check(fit, samples),
         **_survival(outcomes, samples["high"]),
     }

@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass
 
 from unbrake.datasets.gene_sets import Source
-from unbrake.errors import InputError, unknown
+from unbrake.errors import unknown
+from unbrake.training.checks import check_number, check_whole
 
 CONTRASTS = ("response", "time")
 
@@ -29,17 +30,17 @@ class Options:
     def __post_init__(self) -> None:
         if self.contrast not in CONTRASTS:
             raise unknown("contrast", str(self.contrast), CONTRASTS)
-        rules = {
-            "--min-size takes 1 or more, up to --max-size": 1 <= self.min_size <= self.max_size,
-            "--permutations takes 1 or more": self.permutations >= 1,
-            "--fdr takes a value above 0, up to 1": 0 < self.fdr <= 1,
-            "--top takes 1 or more": self.top >= 1,
-            "--alpha takes 0 to 1": self.alpha is None or 0 <= self.alpha <= 1,
-            "--tau takes a value between 0 and 1": self.tau is None or 0 < self.tau < 1,
-            "--penalty takes a value above 0": self.penalty is None or 0 < self.penalty < math.inf,
-        }
-        if broken := [rule for rule, met in rules.items() if not met]:
-            raise InputError(f"{broken[0]}.")
+        check_whole("--max-size", self.max_size, 1)
+        check_whole("--min-size", self.min_size, 1, self.max_size)
+        check_whole("--permutations", self.permutations, 1)
+        check_whole("--top", self.top, 1)
+        check_number("--fdr", self.fdr, 0, 1, "(]")
+        if self.alpha is not None:
+            check_number("--alpha", self.alpha, 0, 1)
+        if self.tau is not None:
+            check_number("--tau", self.tau, 0, 1, "()")
+        if self.penalty is not None:
+            check_number("--penalty", self.penalty, 0, math.inf, "()")
 
     def variant(self, timepoint: str) -> str:
         return f"{'PASS' if self.contrast == 'response' else 'TimeANLS'}-{timepoint.upper()}"

@@ -11,24 +11,24 @@ from unbrake.errors import InputError
 from unbrake.features.checks import LIVER_GENES, MOST_LIVER, liver_signal
 from unbrake.notes import Note
 from unbrake.training.pass_.options import Options
-from unbrake.training.plan import Plan, TrainingSet, training_set
+from unbrake.training.patients import TrainingSet, expression_of, training_set
+from unbrake.training.plan import Plan
 
 ASSAYS = ("rnaseq", "microarray")
 
 
 def liver_table(cohort: Cohort) -> pd.DataFrame:
     """Each sample's liver `signal`, and whether it is `strong`. Only RNA-seq has a known scale."""
-    assert cohort.expression is not None
-    levels = cohort.expression.to_frame(list(LIVER_GENES), scale="linear")
-    logs = np.log2(levels[cohort.expression.assay == "rnaseq"] + 1)
+    expression = expression_of(cohort)
+    levels = expression.to_frame(list(LIVER_GENES), scale="linear")
+    logs = np.log2(levels[expression.assay == "rnaseq"] + 1)
     signal = liver_signal(logs).reindex(cohort.samples.index)
     return pd.DataFrame({"signal": signal, "strong": signal > MOST_LIVER})
 
 
 def eligible(cohort: Cohort, options: Options) -> tuple[Cohort, list[Note]]:
     """The cohort without the samples that ssGSEA cannot score, or that `options` rule out."""
-    if (expression := cohort.expression) is None:
-        raise InputError("PASS needs expression. Give --expression.")
+    expression = expression_of(cohort)
     wide = expression.assay.isin(ASSAYS) & (expression.library.coverage >= MIN_UNIVERSE_COVERAGE)
     if not wide.any():
         raise InputError(
@@ -47,7 +47,7 @@ def eligible(cohort: Cohort, options: Options) -> tuple[Cohort, list[Note]]:
     kept = ~cohort.samples.index.isin([sample for note in notes for sample in note.samples])
     if not kept.any():
         raise InputError("Every sample has a strong liver signal. Leave out --without-liver.")
-    return cohort.subset(cohort.samples.index[kept]) if notes else cohort, notes
+    return cohort.subset(cohort.samples.index[kept]), notes
 
 
 def over_time(cohort: Cohort, used: TrainingSet, plan: Plan, response: int) -> pd.Series:

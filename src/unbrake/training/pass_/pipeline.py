@@ -13,17 +13,18 @@ from unbrake.errors import InputError, count, listing
 from unbrake.features.differential import Comparison, compare_groups, ranking
 from unbrake.features.expression import GeneSet
 from unbrake.models import Model
-from unbrake.models.format import Applies
-from unbrake.models.inputs import Inputs
 from unbrake.models.steps import Enrichment, Linear, Link, Standardize, Step
 from unbrake.notes import Note
 from unbrake.stats.estimates import false_discovery
 from unbrake.stats.gsea import preranked_gsea
 from unbrake.stats.ssgsea import spread
+from unbrake.training.conclusion import NothingSurvives
+from unbrake.training.measuring import enrichment_table
 from unbrake.training.pass_.options import Options
 from unbrake.training.pass_.patients import ASSAYS, over_time
 from unbrake.training.pass_.regression import Regression, regress
-from unbrake.training.plan import Plan, TrainingSet
+from unbrake.training.patients import TrainingSet
+from unbrake.training.plan import Plan
 
 Sets = Mapping[str, Sequence[str]]
 
@@ -31,10 +32,6 @@ Sets = Mapping[str, Sequence[str]]
 _MIN_COVERAGE = 0.7
 _NEAR_FLOOR = 10
 _MOST_PERMUTATIONS = 250_000
-
-
-class NothingSurvived(InputError):
-    """The selection kept no pathway."""
 
 
 class Fit(NamedTuple):
@@ -67,12 +64,6 @@ def pass_steps(
         Linear(name="log odds", inputs=("scaled",), weights=tuple(weights), intercept=intercept),
         Link(name="score", inputs=("log odds",)),
     )
-
-
-def _pathway_scores(cohort: Cohort, edges: Mapping[str, GeneSet]) -> pd.DataFrame:
-    step = _enrichment(edges)
-    values = step.read(Inputs(cohort, (), {step.universe: step.gene_sets}))
-    return pd.DataFrame(values, cohort.samples.index, pd.Index(list(edges), name="pathway"))
 
 
 def _gsea(ranked: pd.Series, sets: Sets, options: Options, seed: int) -> pd.DataFrame:
@@ -121,7 +112,7 @@ def _candidates(
     passed = enrichment[_raised(enrichment, options)]
     if passed.empty:
         raised = enrichment["q"][enrichment["es"] > 0]
-        raise NothingSurvived(
+        raise NothingSurvives(
             f"No pathway survives, so no model is written: of {len(enrichment):,} gene sets, "
             f"none is raised at an FDR below {options.fdr:g}"
             + (f" (the lowest is {raised.min():.2g})." if len(raised) else ".")
@@ -129,40 +120,55 @@ def _candidates(
     if "also_in_non_responders" in passed:
         passed = passed[~passed["also_in_non_responders"]]
         if passed.empty:
-            raise NothingSurvived(
+            raise NothingSurvives(
                 "No pathway survives, so no model is written: all that treatment raises in "
                 "responders, it raises in non-responders too."
             )
     coding = passed["leading_edge"].map(lambda edge: tuple(g for g in edge if g in universe()))
     edges = {name: genes for name, genes in coding.items() if genes}
-    scores = _pathway_scores(used.cohort, edges) if edges else pd.DataFrame()
-    scores = scores.dropna(axis=1).iloc[:, : options.top]
+    scores = enrichment_table(used.cohort, _enrichment(edges)) if edges else pd.DataFrame()
+    scores = scores.dropna(axis=1).iloc[:, : options.top].rename_axis(columns="pathway")
     lack = "too few coding genes of their leading edges are measured in every sample"
     if scores.empty:
-        raise NothingSurvived(f"No enriched pathway can be scored, so no model is written: {lack}.")
+        raise NothingSurvives(f"No enriched pathway can be scored, so no model is written: {lack}.")
     skipped = passed.loc[: scores.columns[-1]].index.difference(scores.columns)
     note = Note("dropped", "pathways", f"{listing(skipped)} cannot be scored: {lack}")
     return {name: edges[name] for name in scores}, scores, [note] if len(skipped) else []
 
 
 def _model(used: TrainingSet, plan: Plan, options: Options, steps: tuple[Step, ...]) -> Model:
-    types = used.cohort.column("cancer_type")
     return Model(
         name=plan.name,
         title=f"Pathway signature, derived as {options.variant(used.timepoint)} was",
         citation="The method of Du et al., Nat Commun 2021",
         direction="response",
         scale="0 to 1, not a probability",
-        applies=Applies(
-            timepoints=(used.timepoint,),  # type: ignore[arg-type]
-            cancer_types=tuple(sorted(types.unique())) if types.notna().all() else None,
-            assays=ASSAYS,  # type: ignore[arg-type]
-            endpoint=None if used.endpoint == "response" else used.endpoint,  # type: ignore[arg-type]
-        ),
+        applies=used.applies(assays=ASSAYS),
         reference=f"the {len(used.table):,} training samples",
         steps=steps,
         outputs={"score": "score"},
     )
+
+
+def _judged(regression: Regression, options: Options) -> list[Note]:
+    """Refuse a regression that keeps nothing, and warn of one that is near chance."""
+    if not regression.weights.any():
+        why = (
+            f"--penalty must be below {regression.path.any(axis=1).idxmax():.3g}"
+            if options.penalty
+            else "across folds they do no better than chance"
+        )
+        raise NothingSurvives(
+            f"No pathway survives, so no model is written: the elastic net keeps none of the "
+            f"{count(len(regression.weights), 'candidate')}; {why}."
+        )
+    best = regression.tuning.loc[regression.tuning["mean"].idxmax()]
+    if best["mean"] - best["standard_error"] <= 0.5:
+        message = (
+            f"their best AUC across folds, {best['mean']:.2f}, is within a standard error of chance"
+        )
+        return [Note("caution", "pathways", message)]
+    return []
 
 
 def fit(cohort: Cohort, used: TrainingSet, sets: Sets, plan: Plan, options: Options) -> Fit:
@@ -181,29 +187,14 @@ def fit(cohort: Cohort, used: TrainingSet, sets: Sets, plan: Plan, options: Opti
     scale = float(np.nan_to_num(spread(scores.to_numpy()), nan=1.0))
     regression = regress(
         scores / scale,
-        used.table["response"].to_numpy() == 1,
+        used.responded,
         alpha=options.alpha_at(used.timepoint),
         tau=options.tau_at(used.timepoint),
         weighted=options.weighted,
         penalty=options.penalty,
         seed=plan.seed,
     )
-    if not regression.weights.any():
-        why = (
-            f"--penalty must be below {regression.path.any(axis=1).idxmax():.3g}"
-            if options.penalty
-            else "across folds they do no better than chance"
-        )
-        raise NothingSurvived(
-            f"No pathway survives, so no model is written: the elastic net keeps none of the "
-            f"{count(len(edges), 'candidate')}; {why}."
-        )
-    best = regression.tuning.loc[regression.tuning["mean"].idxmax()]
-    if best["mean"] - best["standard_error"] <= 0.5:
-        message = (
-            f"their best AUC across folds, {best['mean']:.2f}, is within a standard error of chance"
-        )
-        notes.append(Note("caution", "pathways", message))
+    notes += _judged(regression, options)
     intercept = regression.intercept + regression.offset
     steps = pass_steps(edges, regression.weights.tolist(), intercept, scale)
     model, log = _model(used, plan, options, steps), (*comparison.log, *notes)

@@ -17,7 +17,16 @@ from unbrake.models.steps import Forest
 from unbrake.models.steps.forest import MAX_NODES
 from unbrake.notes import Note, affected
 from unbrake.parallel import map_tasks
-from unbrake.training.plan import Plan, Training, TrainingSet, conclude, training_set
+from unbrake.training.conclusion import (
+    NothingSurvives,
+    Training,
+    conclude,
+    held_out_results,
+    in_folds,
+    with_results,
+)
+from unbrake.training.patients import TrainingSet, check_classes, expression_of, training_set
+from unbrake.training.plan import Plan
 from unbrake.training.rf16 import thresholds
 from unbrake.training.rf16.assessment import assess, split_figures
 from unbrake.training.rf16.contest import Cases, Contest, contest, hold_out
@@ -26,7 +35,17 @@ from unbrake.training.rf16.importance import importance
 from unbrake.training.rf16.options import Options
 from unbrake.training.rf16.trees import Setting
 
-__all__ = ["Options", "train"]
+__all__ = [
+    "Applies",
+    "NothingSurvives",
+    "Options",
+    "Result",
+    "affected",
+    "concordances",
+    "expression_of",
+    "in_folds",
+    "train",
+]
 
 _FEWEST_IN_CLASS = 2 * thresholds.FEWEST_IN_CLASS
 
@@ -41,22 +60,14 @@ def _complete(cohort: Cohort, plan: Plan, options: Options) -> tuple[TrainingSet
     """The patients who have a response and every feature. Nothing is imputed."""
     used = training_set(cohort, plan, "response", expression=False)
     features = design(used.cohort, chosen_features(options.features, cohort.samples.columns))
-    notes = [
-        Note("dropped", name, "patients without it are not trained on", affected(gaps.index, gaps))
-        for name, gaps in features.isna().items()
-        if gaps.any()
-    ]
-    patients = Cases(features, used.table).rows(features.notna().all(axis=1).to_numpy())
-    kept = used.cohort.subset(patients.features.index)
-    return used._replace(cohort=kept, table=patients.outcomes, log=(*used.log, *notes)), patients
+    used = used.having(features)
+    return used, Cases(features.loc[used.table.index], used.table)
 
 
 def _fit(used: TrainingSet, patients: Cases, plan: Plan, setting: Setting) -> _Fitted:
     forest, features = patients.forest(setting, plan.seed), list(patients.features)
     scores = forest.apply(patients.features.to_numpy())[:, 0]
     cutoffs = thresholds.cutoff_table(scores, patients.labels, patients.groups)
-    types = sorted(used.cohort.column("cancer_type").dropna().unique())
-    applies = {"timepoints": [used.timepoint], "cancer_types": types or None}
     model = Model(
         name=plan.name,
         title=f"Random forest on {count(len(features), 'feature')}",
@@ -65,7 +76,7 @@ def _fit(used: TrainingSet, patients: Cases, plan: Plan, setting: Setting) -> _F
         citation="Chowell et al., Nat Biotechnol 2022",
         direction="response",
         scale="0 to 1, not a probability",
-        applies=Applies(**applies, endpoint=plan.endpoint),  # type: ignore[arg-type]
+        applies=used.applies(),
         cutoffs=thresholds.for_model(cutoffs),
         steps=(*feature_steps(features), forest),
         outputs={"score": forest.name},
@@ -81,13 +92,9 @@ def _in_fold(plan: Plan, options: Options, cohort: Cohort) -> Model | None:
 
 def _check_size(used: TrainingSet, patients: Cases, options: Options) -> None:
     labels, grid = patients.labels, options.grid_for(list(patients.features))
-    if min(labels.sum(), (~labels).sum()) < _FEWEST_IN_CLASS:
-        gaps = [note.subject for note in used.log if note.subject in patients.features]
-        raise InputError(
-            f"A forest needs {_FEWEST_IN_CLASS} responders and {_FEWEST_IN_CLASS} non-responders "
-            f"with every feature, and there are {labels.sum()} and {(~labels).sum()}."
-            + (f" Some patients lack {listing(gaps)}; see --features." if gaps else "")
-        )
+    gaps = [note.subject for note in used.log if note.subject in patients.features]
+    advice = f" Some patients lack {listing(gaps)}; see --features." if gaps else ""
+    check_classes(labels, _FEWEST_IN_CLASS, "A forest", advice)
     leaves = min(2 ** grid.depth[-1], len(labels) // grid.leaf[0])
     if leaves * grid.trees[-1] > MAX_NODES // 2:
         raise InputError(
@@ -123,17 +130,17 @@ def _contest_tables(
     }
 
 
-def _held_out_results(patients: Cases, first: Contest) -> Iterator[Result]:
-    rows = first.held_out
-    for measure, found in concordances(
-        patients.outcomes[rows], first.scores[rows].iloc[:, 0]
-    ).items():
-        yield Result(
-            scheme="random split",
-            measure=measure,
-            n=len(found.influence),
-            **found.interval._asdict(),
-        )
+def _split_tables(
+    patients: Cases, first: Contest, draws: list[Flags], options: Options, seed: int
+) -> dict[str, pd.DataFrame]:
+    """The figures of the first split and of further `draws`, and their spread."""
+    rest = map_tasks(partial(_further, patients, options, seed), draws, "Splitting again")
+    figures = dict(enumerate([split_figures(patients, first), *rest], 1))
+    splits = pd.concat(figures, names=["split"]).reset_index("split")
+    by_measure = splits.drop(columns="split").melt(var_name="measure", ignore_index=False)
+    values = by_measure.groupby(["model", "measure"], sort=False)["value"]
+    spread = values.agg(mean="mean", sd="std", low="min", high="max")
+    return {"splits": splits, "spread": spread.reset_index("measure")}
 
 
 def train(cohort: Cohort, plan: Plan, options: Options) -> Training:
@@ -165,12 +172,9 @@ def train(cohort: Cohort, plan: Plan, options: Options) -> Training:
         tables["importance"] = shuffled.assign(part="training")
     else:
         tables |= _contest_tables(patients, first, model, seed)
-        model = model.model_copy(update={"results": tuple(_held_out_results(patients, first))})
-    if first is not None and len(draws) > 1:
-        rest = map_tasks(partial(_further, patients, options, seed), draws[1:], "Splitting again")
-        figures = dict(enumerate([split_figures(patients, first), *rest], 1))
-        tables["splits"] = splits = pd.concat(figures, names=["split"]).reset_index("split")
-        by_measure = splits.drop(columns="split").melt(var_name="measure", ignore_index=False)
-        spread = by_measure.groupby(["model", "measure"], sort=False)["value"]
-        tables["spread"] = spread.agg(mean="mean", sd="std", low="min", high="max").reset_index(1)
-    return conclude(model, used, cohort, plan, partial(_in_fold, plan, options), tables, log)
+        outcomes, scores = patients.outcomes[first.held_out], first.scores[first.held_out]
+        model = with_results(model, held_out_results("random split", outcomes, scores.iloc[:, 0]))
+        if further := draws[1:]:
+            tables |= _split_tables(patients, first, further, options, seed)
+    trainer = partial(_in_fold, plan, options)
+    return conclude(model, used, cohort, plan, trainer, tables=tables, log=log)

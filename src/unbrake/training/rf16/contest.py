@@ -72,7 +72,16 @@ def hold_out(outcomes: pd.DataFrame, share: float, rng: np.random.Generator) -> 
 
 
 def _forest(seed: int, task: tuple[Cases, Setting]) -> Forest:
-    return task[0].forest(task[1], seed)
+    patients, setting = task
+    return patients.forest(setting, seed)
+
+
+def _cutoffs(patients: Cases, scores: pd.Series, held_out: Flags) -> pd.Series:
+    """Each patient's cut-off: that of their group, among the training patients with a score."""
+    fitted = ~held_out & scores.notna().to_numpy()
+    known = patients.rows(fitted)
+    table = thresholds.cutoff_table(scores.to_numpy()[fitted], known.labels, known.groups)
+    return thresholds.for_patients(table, patients.groups)
 
 
 def contest(
@@ -85,12 +94,13 @@ def contest(
     if set(RF11) < set(features):
         entrants["RF11"] = Cases(training.features[list(RF11)], training.outcomes)
     tuned = {name: own.tune(options, seed) for name, own in entrants.items()}
-    tasks = {name: (own, tuned[name][0]) for name, own in entrants.items()}
+    settings = {name: setting for name, (setting, _) in tuned.items()}
+    tasks = {name: (own, settings[name]) for name, own in entrants.items()}
     if by_group and training.groups.nunique() > 1:
         for group in GROUPS:
             own = training.rows((training.groups == group).to_numpy())
             if thresholds.enough(own.labels):
-                tasks[group] = own, tuned[main][0]
+                tasks[group] = own, settings[main]
     grown = map_tasks(partial(_forest, seed), list(tasks.values()), "Growing forests")
 
     regression = stepwise(training.features, training.labels)
@@ -103,13 +113,11 @@ def contest(
         else:
             scores[name] = values
     scores.insert(len(entrants), LOGISTIC, regression.apply(features))
-    cutoffs = pd.DataFrame(index=features.index)
-    for name, column in scores.items():
-        known = patients.rows(fitted := ~held_out & column.notna().to_numpy())
-        table = thresholds.cutoff_table(column.to_numpy()[fitted], known.labels, known.groups)
-        cutoffs[name] = thresholds.for_patients(table, patients.groups)
+    cutoffs = pd.DataFrame(
+        {name: _cutoffs(patients, own, held_out) for name, own in scores.items()}
+    )
     if "tmb" in features:
         scores.insert(len(entrants), "TMB", features["tmb"])
         cutoffs["TMB"] = _HIGH_TMB
     searches = {name: table for name, (_, table) in tuned.items() if table is not None}
-    return Contest(held_out, scores, cutoffs, grown[0], tuned[main][0], searches, regression.table)
+    return Contest(held_out, scores, cutoffs, grown[0], settings[main], searches, regression.table)

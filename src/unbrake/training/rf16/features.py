@@ -9,10 +9,9 @@ from unbrake.cohort import Cohort
 from unbrake.cohort.patients import check_known_beforehand
 from unbrake.cohort.schema import COLUMNS
 from unbrake.errors import InputError, listing
-from unbrake.models import Model
-from unbrake.models.evaluator import Evaluator
 from unbrake.models.steps import Column, Linear, Step
 from unbrake.readers.names import Names, column_meant, listed
+from unbrake.training.measuring import step_values
 
 RF16 = (
     *("cancer_type", "albumin", "hed", "tmb", "fcna", "bmi", "nlr", "platelets", "hemoglobin"),
@@ -69,15 +68,8 @@ def design(cohort: Cohort, features: Sequence[str]) -> pd.DataFrame:
             f"The sample table has no {listing(absent, 16)}. Name their headers with "
             f"--column{advice}."
         )
-    names = list(map(step_name, features))
-    reader = Model(
-        name="features",
-        direction="none",
-        steps=tuple(feature_steps(features)),
-        outputs={"score": names[0], **dict(zip(names, names, strict=True))},
-    )
-    outputs, _ = Evaluator(cohort, [reader]).run(reader)
-    table = pd.DataFrame({f: outputs[step_name(f)] for f in features}, cohort.samples.index)
+    values = step_values(cohort, feature_steps(features))
+    table = pd.DataFrame({f: values[step_name(f)][:, 0] for f in features}, cohort.samples.index)
     table = table.where(table.abs() < np.finfo(np.float32).max)
     if len(words := table.columns[table.isna().all()]):
         raise InputError(f"A feature of your own must hold numbers: {listing(words)}.")

@@ -14,8 +14,8 @@ import pandas as pd
 from sklearn.model_selection import StratifiedKFold
 
 from unbrake.arrays import Flags, Floats, Integers
-from unbrake.errors import InputError
 from unbrake.parallel import map_tasks
+from unbrake.training.patients import check_classes
 from unbrake.training.rf16.trees import Grower, Setting
 
 FOLDS = 5
@@ -68,13 +68,10 @@ def _accuracies(
     return found
 
 
-def search(
-    values: Floats, labels: Flags, grid: Grid, seed: int, folds: int = FOLDS
-) -> pd.DataFrame:
+def search(values: Floats, labels: Flags, grid: Grid, seed: int) -> pd.DataFrame:
     """Each setting's accuracy at a cut-off of 0.5: over stratified folds, and in each."""
-    if min(labels.sum(), (~labels).sum()) < folds:
-        raise InputError(f"A search needs {folds} responders and {folds} non-responders.")
-    dealer = StratifiedKFold(folds, shuffle=True, random_state=seed % 2**32)
+    check_classes(labels, FOLDS, "A search")
+    dealer = StratifiedKFold(FOLDS, shuffle=True, random_state=seed % 2**32)
     parts, settings = list(dealer.split(values, labels)), grid.settings
     distinct = sorted(set(map(_limits, settings)))
     work = partial(_accuracies, values, labels, grid, seed)

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-
-import numpy as np
+from typing import Any
 
 from unbrake.errors import InputError
 from unbrake.models.steps.forest import MAX_DEPTH
+from unbrake.readers.names import listed
+from unbrake.training.checks import check_number, check_whole
 from unbrake.training.rf16.features import chosen_features, set_name
 from unbrake.training.rf16.grid import WHOLE, Grid
 from unbrake.training.rf16.trees import Setting
@@ -22,11 +23,10 @@ _RANGES = {
 Values = int | str | Sequence[int] | None
 
 
-def _numbers(name: str, given: Values) -> tuple[int, ...]:
-    parts = given.split(",") if isinstance(given, str) else np.ravel(np.array(given, dtype=object))
+def _numbers(name: str, given: Any) -> tuple[int, ...]:
     low, high = _RANGES[name]
     try:
-        numbers = sorted({int(str(part)) for part in parts})
+        numbers = sorted(set(map(int, listed(given))))
     except ValueError:
         numbers = []
     if not numbers or numbers[0] < low or numbers[-1] > high:
@@ -58,8 +58,8 @@ class Options:
     splits: int = 1
 
     def __post_init__(self) -> None:
-        if not 0 <= self.test_share <= 0.5 or self.splits < 1:
-            raise InputError("--test-share takes 0 to 0.5, and --splits 1 or more.")
+        check_number("--test-share", self.test_share, 0, 0.5)
+        check_whole("--splits", self.splits, 1)
         if self.splits > 1 and not self.test_share:
             raise InputError("--splits needs a --test-share above 0.")
         self.grid_for(chosen_features(self.features))

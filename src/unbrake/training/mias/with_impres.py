@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from unbrake.cohort import Cohort
@@ -13,10 +12,11 @@ from unbrake.models.embedding import embedded, inherited
 from unbrake.models.format import Cutoff
 from unbrake.models.scoring import score_models
 from unbrake.models.steps import Kernel, Linear, Quantile, Standardize, Step, Transform
-from unbrake.training.plan import TrainingSet
+from unbrake.training.patients import TrainingSet, check_classes
 
 _PARTS = ("signature", "impres")
 _GAMMA = 1 / len(_PARTS)
+_PREDICTOR = "The support-vector predictor"
 
 
 def _parts(signature: Model) -> list[Model]:
@@ -83,18 +83,14 @@ def support_vectors(name: str, signature: Model, cohort: Cohort, used: TrainingS
     from sklearn.svm import SVC
 
     labels = used.table["response"].dropna()
-    table = _features(signature, cohort.subset(labels.index)) if len(labels) else labels
-    responded = labels[table.index].to_numpy() == 1
-    if min(sides := (int(responded.sum()), int(np.sum(~responded)))) < 2:
-        raise InputError(
-            "The support-vector predictor needs response labels: there are "
-            f"{count(sides[0], 'responder')} and {count(sides[1], 'non-responder')}."
-        )
+    check_classes(labels, 2, _PREDICTOR)
+    table = _features(signature, cohort.subset(labels.index))
+    check_classes(labels[table.index], 2, _PREDICTOR)
     scaling = Standardize(name="z", inputs=_PARTS, statistic="z", centre=(0, 0), scale=(1, 1))
     scaling = scaling.refit(table.to_numpy())
     # With equal weights it mostly calls everyone a non-responder, and its score is then noise.
     machine = SVC(gamma=_GAMMA, class_weight="balanced", tol=1e-6)
-    machine.fit(scaling.apply(table.to_numpy()), responded)
+    machine.fit(scaling.apply(table.to_numpy()), labels[table.index].to_numpy() == 1)
     kernel = Kernel(
         name="score",
         inputs=("z",),
@@ -103,8 +99,7 @@ def support_vectors(name: str, signature: Model, cohort: Cohort, used: TrainingS
         weights=machine.dual_coef_[0].tolist(),
         intercept=float(machine.intercept_[0]),
     )
-    endpoint = used.endpoint if used.endpoint in ("objective", "benefit") else None
-    limits = {"timepoints": (used.timepoint,), "endpoint": endpoint}
+    limits = {"timepoints": (used.timepoint,), "endpoint": used.model_endpoint}
     assays = cohort.assay[table.index].unique()
     return _joined(
         signature,
