@@ -24,6 +24,14 @@ class Note:
     samples: tuple[str, ...] = ()
 
     @property
+    def is_gap(self) -> bool:
+        """Whether it explains a missing or partial result."""
+        return self.kind in ("not_computed", "partial")
+
+    def concerns(self, sample: str) -> bool:
+        return not self.samples or sample in self.samples
+
+    @property
     def sentence(self) -> str:
         return f"{self.message[:1].upper()}{self.message[1:]}.".replace("?.", "?")
 

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -65,7 +67,7 @@ def size_weighted(cohorts, only, column="auc", size="n"):
 
 def test_the_clinical_baselines(public):
     scored = {name: unbrake.score(public(name), only="loris").table.dropna() for name in CLINICAL}
-    # Without their cohort's name and ids, so that vanguri keeps the patients that LORIS was trained on.
+    # Without their name and ids, so that vanguri keeps the patients that LORIS was trained on.
     tables = (public(name).samples.loc[table.index] for name, table in scored.items())
     anonymous = (table.drop(columns="cohort").rename(index="x{}x".format) for table in tables)
     cohorts = [unbrake.read(samples=table) for table in anonymous]
@@ -98,3 +100,19 @@ def test_own_cohorts_keep_their_notes_and_distinct_names(tmp_path):
 def test_an_option_that_would_do_nothing_is_refused(cli, tmp_path, option):
     finished = cli("benchmark", *option, "--out", tmp_path / "out")
     assert finished.status == 2 and option[0] in finished.err
+
+
+def test_a_table_in_place_of_a_cohort_is_refused():
+    with pytest.raises(unbrake.InputError, match="not DataFrame"):
+        unbrake.benchmark(patients(), datasets=[])
+
+
+def test_the_command_prints_and_records_what_it_used(cli, tmp_path, monkeypatch, real_data):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))
+    column_model("age").save(model := tmp_path / "age.json")
+    found = cli("benchmark", "--dataset", "kato", "--only", "tmb", "--model", model, "--out", "~/b")
+    assert found.out.strip() == str(tmp_path / "b" / "report.html")
+    assert json.loads((tmp_path / "b" / "run.json").read_bytes())["options"]["model"] == [
+        str(model)
+    ]

@@ -1,14 +1,15 @@
 """Compare biomarkers over the public cohorts and the user's own."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from unbrake import datasets as public
-from unbrake.api.records import report_files, table_files, write_results
+from unbrake.api.records import check_figures, report_files, table_files, write_results
 from unbrake.api.scoring import Models, choose_models
 from unbrake.cohort import Cohort
+from unbrake.cohort.cohort import check_cohort
 from unbrake.cohort.outcomes import check_choices, has_outcomes
 from unbrake.datasets.registry import DATASETS, overlapping
 from unbrake.errors import InputError, listing
@@ -22,7 +23,7 @@ from unbrake.evaluation.provenance import (
     sources,
 )
 from unbrake.evaluation.treatment import without_icb
-from unbrake.models import Scores, catalogue
+from unbrake.models import Model, Scores, catalogue
 from unbrake.models.scoring import score_models
 from unbrake.notes import Note
 from unbrake.parallel import with_progress
@@ -77,6 +78,41 @@ def _check_outside(outside: OutsideScores, matched: Mapping[str, list[str]]) -> 
         )
 
 
+def _gathered(
+    names: Sequence[str],
+    own: Cohort | None,
+    models: Sequence[Model],
+    outside: OutsideScores | None,
+    directions: Mapping[str, str],
+    endpoint: str,
+) -> tuple[list[Unit], list[Note]]:
+    """Score the public cohorts and then the user's, with one in memory at a time."""
+    present = {*names, *([] if own is None else sources(own))}
+    units: list[Unit] = []
+    log = list(outside.log if outside else ())
+    matched: dict[str, list[str]] = defaultdict(list)
+    entries: list[str | Cohort] = [*dict.fromkeys(names), *([own] if own else [])]
+    for entry in with_progress(entries, "Scoring"):
+        whole = public.load(entry) if isinstance(entry, str) else entry
+        scores = score_models(whole, models)
+        if whole is own:
+            log += [*whole.log, *recognition_notes(whole)]
+            log += [note for note in scores.log if note.subject not in scores.models]
+        else:
+            log += [note for note in whole.log if note.subject == entry]
+        if outside is not None:
+            rows = outside.of(sources(whole))
+            scores = add_outside(replace(scores, log=()), rows, directions, apart=True)
+            log += scores.log
+            for sample, source in sources(whole)[rows.index].items():
+                matched[source].append(sample)
+        for name, source, part in _parts(whole, whole is own):
+            units += _units(name, source, _eligible(name, part, present, log), scores, endpoint)
+    if outside is not None:
+        _check_outside(outside, matched)
+    return units, log
+
+
 def benchmark(
     cohort: Cohort | None = None,
     *,
@@ -103,45 +139,25 @@ def benchmark(
         figures: Also write each figure there, as `svg`, `pdf` or `png`.
     """
     check_choices(endpoint)
+    check_figures(figures)
+    if cohort is not None:
+        check_cohort(cohort)
+        if not has_outcomes(cohort):
+            raise InputError("Your cohort has no outcomes, so it cannot enter a benchmark.")
     check_directions(outside, directions)
     names = [n for n in DATASETS if n != "no_icb"] if datasets is None else list(listed(datasets))
     models = choose_models(only, model, genes)
     models[:0] = [catalogue()[n] for n in BASELINES if all(own.name != n for own in models)]
     given = None if outside is None else read_outside_scores(outside)
-    if cohort is not None and not has_outcomes(cohort):
-        raise InputError("Your cohort has no outcomes, so it cannot enter a benchmark.")
-    present = {*names, *([] if cohort is None else sources(cohort))}
-    units: list[Unit] = []
-    log = list(given.log if given else ())
-    matched: dict[str, list[str]] = {}
-    entries: list[str | Cohort] = [*dict.fromkeys(names), *([cohort] if cohort else [])]
-    for entry in with_progress(entries, "Scoring"):
-        whole = public.load(entry) if isinstance(entry, str) else entry
-        log += [note for note in whole.log if note.subject == entry]
-        scores = score_models(whole, models)
-        if whole is cohort:
-            log += [
-                *whole.log,
-                *recognition_notes(whole),
-                *(n for n in scores.log if n.subject not in scores.models),
-            ]
-        if given is not None:
-            rows = given.of(sources(whole))
-            scores = add_outside(replace(scores, log=()), rows, directions or {}, apart=True)
-            log += scores.log
-            for sample, source in sources(whole)[rows.index].items():
-                matched.setdefault(source, []).append(sample)
-        for name, source, part in _parts(whole, whole is cohort):
-            units += _units(name, source, _eligible(name, part, present, log), scores, endpoint)
-    if given is not None:
-        _check_outside(given, matched)
+    units, log = _gathered(names, cohort, models, given, directions or {}, endpoint)
     try:
         result = pool_units(units, log)
     except TooFew as shortage:
         raise InputError(f"There is nothing to pool: {shortage}.") from shortage
     if out is not None:
         tables = {"benchmark": result.table, "cohorts": result.cohorts, "notes": result.notes}
-        options = {"only": only, "endpoint": endpoint, "directions": directions}
+        options = {**(cohort.options if cohort else {}), "endpoint": endpoint, "only": only}
+        options |= {"model": model, "genes": genes, "outside": outside, "directions": directions}
         inputs = [*(cohort.files if cohort else ()), model, genes, outside]
         files = table_files(tables) | report_files(result, figures)
         write_results(out, "benchmark", files, options, inputs, names)

@@ -61,7 +61,8 @@ def _cautions(patients: Patients, cohort: Cohort, rule: Rule) -> Iterable[Note]:
             message = "derived from these patients, so the figures here are no evidence"
             yield Note("caution", marker.model.name, message)
         elif marker.left_out:
-            message = f"its figures leave out {marker.left_out:,} patients that it was derived from"
+            left_out = count(marker.left_out, "patient")
+            message = f"its figures leave out {left_out} that it was derived from"
             yield Note("dropped", marker.model.name, message)
     if patients.table["assay"].nunique() > 1:
         message = "the samples come from different assays, so trust the stratified figures"

@@ -9,7 +9,7 @@ import pandas as pd
 
 from unbrake.api.evaluation import evaluate
 from unbrake.api.prediction import predict
-from unbrake.api.records import report_files, table_files, write_results
+from unbrake.api.records import check_figures, report_files, table_files, write_results
 from unbrake.api.reporting import report_of
 from unbrake.api.scoring import Models, own_models, score
 from unbrake.api.simulation import simulate
@@ -76,6 +76,7 @@ def run(
     calibrated model in `model`, or else of `integrated`. `figures` also writes each figure as
     `svg`, `pdf` or `png`. `progress` is told when each of `STAGES` begins.
     """
+    check_figures(figures)
     chosen: Mapping[str, Any] = {
         "only": only,
         "model": model,
@@ -84,16 +85,17 @@ def run(
     }
     stages = iter(STAGES)
     progress(next(stages))
-    scores = score(cohort, within_cohort=within_cohort, **chosen)
+    own = own_models(model)
+    scores = score(cohort, within_cohort=within_cohort, **{**chosen, "model": own})
     progress(next(stages))
-    calibrated = [own for own in own_models(model) if own.calibration]
+    calibrated = [one for one in own if one.calibration]
     predictions = predict(cohort, calibrated[-1] if calibrated else None)
     progress(next(stages))
     evidence = evaluate(scores, cohort, seed=seed, **analysis) if has_outcomes(cohort) else None
     unevaluated = Note("not_computed", "evaluation", "the sample table has no outcomes")
     log = (*(evidence.log if evidence else (*scores.log, unevaluated)), *predictions.log)
     result = Run(cohort, scores, predictions, evidence, tuple(dict.fromkeys(log)))
-    tables = table_files(result.tables)
+    tables = table_files(result.tables)  # the details are computed here, as part of this stage
     progress(next(stages))
     if out is None:
         return result

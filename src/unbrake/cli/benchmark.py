@@ -18,7 +18,7 @@ from unbrake.cli.options import (
     OutsideScores,
     pairs,
 )
-from unbrake.cli.printing import print_notes, sum_up
+from unbrake.cli.printing import announce_report, print_notes
 from unbrake.errors import InputError
 
 
@@ -58,5 +58,4 @@ def benchmark(
         figures=figures,
     )
     print_notes(result.log)
-    sum_up(unbrake.report_of(result).lead)
-    print((out / "report.html").resolve())
+    announce_report(result, out)

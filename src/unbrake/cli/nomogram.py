@@ -8,7 +8,7 @@ import unbrake
 from unbrake.cli.groups import takes_groups
 from unbrake.cli.input import Input
 from unbrake.cli.options import Figures, OutputFolder, Seed
-from unbrake.cli.printing import print_notes, sum_up
+from unbrake.cli.printing import announce_report, print_notes
 
 
 @takes_groups
@@ -51,5 +51,4 @@ def nomogram(
         figures=figures,
     )
     print_notes(found.log)
-    sum_up(unbrake.report_of(found).lead)
-    print((out.expanduser() / "report.html").resolve())
+    announce_report(found, out)

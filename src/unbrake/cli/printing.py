@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import unbrake
 from unbrake.errors import count, listing
 
 if TYPE_CHECKING:
@@ -22,6 +23,12 @@ def say(text: str) -> None:
 
 def sum_up(lines: Iterable[str]) -> None:
     say("\n".join(["", *lines, ""]))
+
+
+def announce_report(result: object, folder: Path) -> None:
+    """The answer that a result's report opens with, and then its path on standard output."""
+    sum_up(unbrake.report_of(result).lead)
+    print((folder / "report.html").expanduser().resolve())
 
 
 @contextmanager
@@ -59,7 +66,7 @@ def print_notes(log: Iterable["Note"]) -> None:
     """Each distinct note once. What changed the input comes before the gaps in the scores."""
     from unbrake.notes import merged
 
-    notes = sorted(merged(log), key=lambda pair: pair[0].kind in ("not_computed", "partial"))
+    notes = sorted(merged(log), key=lambda pair: pair[0].is_gap)
     for note, subjects in notes[:_SHOWN_NOTES]:
         whom = f" ({count(len(note.samples), 'sample')}: {listing(note.samples, 3)})"
         say(f"note: {listing(subjects, 4)}: {note.message}{whom if note.samples else ''}")

@@ -9,16 +9,15 @@ from unbrake.cli.evaluate import Analysis
 from unbrake.cli.groups import takes_groups
 from unbrake.cli.input import Input
 from unbrake.cli.options import Biomarkers, Figures, OutputFolder, Seed
-from unbrake.cli.printing import print_notes, stages, sum_up
+from unbrake.cli.printing import announce_report, print_notes, stages
 
 if TYPE_CHECKING:
     from unbrake.api.running import Run
 
 
 def _finish(result: "Run", out: Path) -> None:
-    print_notes(note for note in result.log if note.kind not in ("not_computed", "partial"))
-    sum_up(unbrake.report_of(result).lead)
-    print((out / "report.html").expanduser().resolve())
+    print_notes(note for note in result.log if not note.is_gap)
+    announce_report(result, out)
 
 
 @takes_groups

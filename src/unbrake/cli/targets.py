@@ -11,7 +11,7 @@ from unbrake.cli.genomics import Build, Exome, Mutations, Segments
 from unbrake.cli.groups import takes_groups_and_cluster
 from unbrake.cli.input import Input
 from unbrake.cli.options import Figures, OutputFolder, Seed
-from unbrake.cli.printing import print_notes, sum_up
+from unbrake.cli.printing import announce_report, print_notes
 
 
 @dataclass(frozen=True)
@@ -102,5 +102,4 @@ def targets(
         **asdict(analysis),
     )
     print_notes(result.log)
-    sum_up(unbrake.report_of(result).lead)
-    print((out / "report.html").resolve())
+    announce_report(result, out)

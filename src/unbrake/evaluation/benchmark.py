@@ -19,7 +19,7 @@ from unbrake.evaluation.summary import summary_rows, summary_table
 from unbrake.models import Model
 from unbrake.models.format import LEFT_OUT
 from unbrake.notes import Note, Noted
-from unbrake.stats.estimates import Z_95
+from unbrake.stats.estimates import Z_95, variance_behind
 from unbrake.stats.pooling import Pooled, random_effects
 
 BASELINES = ("gep", "tmb")
@@ -66,14 +66,24 @@ def _distinct(estimates: Iterable[_Estimate]) -> list[_Estimate]:
 
 
 def _pool(estimates: Sequence[_Estimate]) -> Pooled:
-    return random_effects(*np.array([estimate[2:] for estimate in estimates]).T)
+    values, variances = np.array([(e.value, e.variance) for e in estimates]).T
+    return random_effects(values, variances)
+
+
+def _on_scale(scale: np.ufunc, unit: Unit, n: int, interval: Sequence[float]) -> _Estimate:
+    """From a figure and the ends of an interval that is normal on that scale."""
+    value, low, high = scale(interval)
+    return _Estimate(unit, n, value, variance_behind(low, high))
+
+
+def _interval(row: Row, name: str) -> list[float]:
+    return [row[name], row[f"{name}_low"], row[f"{name}_high"]]
 
 
 def _logit_auc(unit: Unit, row: Row) -> _Estimate:
-    value, low, high = (row[f"auc_stratified{end}"] for end in ("", "_low", "_high"))
+    value, low, high = _interval(row, "auc_stratified")
     if 0 < low < high < 1:
-        error = (special.logit(high) - special.logit(low)) / (2 * Z_95)
-        return _Estimate(unit, row["n"], special.logit(value), error**2)
+        return _on_scale(special.logit, unit, row["n"], (value, low, high))
     # A perfect order has no logit: take it as half a pair short, with the interval's one real end.
     half_pair = 0.5 / (row["responders"] * (row["n"] - row["responders"]))
     logits = special.logit(np.clip([value, low, high], half_pair, 1 - half_pair))
@@ -81,8 +91,7 @@ def _logit_auc(unit: Unit, row: Row) -> _Estimate:
 
 
 def _log_hazard(unit: Unit, row: Row, kind: str) -> _Estimate:
-    value, high = np.log([row[f"{kind}_hr"], row[f"{kind}_hr_high"]])
-    return _Estimate(unit, row[f"{kind}_n"], value, ((high - value) / Z_95) ** 2)
+    return _on_scale(np.log, unit, row[f"{kind}_n"], _interval(row, f"{kind}_hr"))
 
 
 def _figures(name: str, estimates: Sequence[_Estimate], back: np.ufunc, prefix: str = "") -> Row:
@@ -108,16 +117,17 @@ def _differences(name: str, baseline: str, units: Sequence[Unit]) -> list[_Estim
     """
     found, inverse_sizes = [], {}
     for unit in units:
-        marker, other = unit.patients.marker(name), unit.patients.marker(baseline)
+        marker, other = unit.patients.marker(name), baseline_of(unit.patients, baseline)
         with suppress(TooFew):
-            against = Comparison(marker, baseline_of(unit.patients, baseline), "response")
+            against = Comparison(marker, other, "response")
             n, responders = marker.among(other.used).tally("response")
             difference = against.concordance(marker).minus(against.baseline)
             found.append(_Estimate(unit, n, difference.value, difference.variance))
             inverse_sizes[unit.name] = 1 / responders + 1 / (n - responders)
-    found = _distinct(found)
+    if not (found := _distinct(found)):
+        return []
     scales = [estimate.variance / inverse_sizes[estimate.unit.name] for estimate in found]
-    scale = max(np.average(scales, weights=[e.n for e in found]), 1e-12) if found else 0
+    scale = max(np.average(scales, weights=[e.n for e in found]), 1e-12)
     return [e._replace(variance=scale * inverse_sizes[e.unit.name]) for e in found]
 
 
@@ -143,11 +153,10 @@ def _left_out(model: Model, results: Sequence[tuple[Unit, Row]]) -> Row:
     for unit, row in results:
         own = (r for r in stored if r.cohort == unit.source and row["trained_on_cohort"])
         for result in own:
-            ends = [np.nan if end is None else end for end in (result.low, result.high)]
-            row |= with_interval(f"left_out_{result.measure}", (result.value, *ends))
-            if result.measure == "auc" and 0 < ends[0] < result.value < ends[1] < 1:
-                error = np.ptp(special.logit(ends)) / (2 * Z_95)
-                areas.append(_Estimate(unit, result.n, special.logit(result.value), error**2))
+            low, high = (np.nan if end is None else end for end in (result.low, result.high))
+            row |= with_interval(f"left_out_{result.measure}", (result.value, low, high))
+            if result.measure == "auc" and 0 < low < result.value < high < 1:
+                areas.append(_on_scale(special.logit, unit, result.n, (result.value, low, high)))
     return _figures("left_out_auc", _distinct(areas), special.expit, "left_out_")
 
 

@@ -1,9 +1,10 @@
 """Which biomarkers say the same thing, and which samples are alike."""
 
-import numpy as np
 import pandas as pd
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
+
+from unbrake.stats.sampling import evenly_spaced
 
 _FEWEST_TO_CORRELATE = 6
 _MOST_SAMPLES = 2_000
@@ -30,8 +31,7 @@ def correlation_table(scores: pd.DataFrame) -> pd.DataFrame:
 
 def clustered_percentiles(scores: pd.DataFrame) -> pd.DataFrame:
     """Each score's percentile, with like beside like both ways; of 2,000 samples at most."""
-    rows = np.unique(np.linspace(0, len(scores) - 1, _MOST_SAMPLES).round().astype(int))
-    scores = scores.iloc[rows]
+    scores = scores.iloc[evenly_spaced(len(scores), _MOST_SAMPLES)]
     percentiles = 100 * scores[correlation_table(scores).index].rank(pct=True)
     if percentiles.empty:
         return percentiles

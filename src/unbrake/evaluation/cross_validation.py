@@ -91,8 +91,11 @@ def _by_cohort(cohort: Cohort) -> Iterator[_Fold]:
 
 def _held_out_scores(trainer: Trainer, cohort: Cohort, fold: _Fold) -> tuple[pd.Series, bool]:
     """Scores for which higher is better, and whether the trainer found a model."""
-    training, held_out = (cohort.subset(cohort.samples.index[rows]) for rows in fold[2:])
-    model = trainer(training)
+    samples = cohort.samples.index
+    model, held_out = (
+        trainer(cohort.subset(samples[fold.training])),
+        cohort.subset(samples[fold.held_out]),
+    )
     if model is None:
         return pd.Series(0.0, held_out.samples.index), False
     return model.sign * score_models(held_out, [model]).table[model.name], True
@@ -114,6 +117,15 @@ def concordances(table: pd.DataFrame, scores: pd.Series) -> dict[str, Concordanc
         if estimate.independent:
             found[MEASURES[outcome]] = estimate
     return found
+
+
+def _measured(
+    cohort: Cohort, table: pd.DataFrame, scores: pd.Series
+) -> tuple[int, dict[str, Concordance]]:
+    """How many of the table's patients some samples are of, and how their mean scores do."""
+    means = scores.groupby(cohort.patient[scores.index]).mean()
+    own = table[cohort.patient[table.index].isin(means.index)]
+    return len(own), concordances(own, cohort.patient[own.index].map(means))
 
 
 def _mean(estimates: list[Concordance], repeats: int) -> dict[str, float]:
@@ -174,13 +186,10 @@ def cross_validate(
     lines = []
     for fold, (scores, found) in zip(tasks, results, strict=True):
         held_out.loc[scores.index, fold.repeat] = scores
-        measured = fold.held_out & rows
-        means = scores[cohort.samples.index[measured]].groupby(cohort.patient[measured]).mean()
-        own = table[cohort.patient[table.index].isin(means.index)]
-        own_estimates = concordances(own, cohort.patient[own.index].map(means))
+        size, own_estimates = _measured(cohort, table, scores[rows[fold.held_out]])
         for measure, estimate in own_estimates.items():
             estimates.setdefault(measure, []).append(estimate)
-        line = {"repeat": fold.repeat, "fold": fold.name, "n": len(own), "found_model": found}
+        line = {"repeat": fold.repeat, "fold": fold.name, "n": size, "found_model": found}
         lines.append(line | {measure: e.value for measure, e in own_estimates.items()})
     if not estimates:
         raise InputError("No fold has patients whose scores and outcomes can be compared.")

@@ -110,19 +110,20 @@ def _survival(
     else:
         splits = Splits(marker.values[rows], risk.log_rank_scores(), risk.strata)
         row[f"{kind}_p"] = splits.corrected_p(groups.cutoff, seed)
-    for name, others in {"hr": None, "adjusted_hr": covariates}.items():
-        if name == "hr" or others is not None:
-            ratio = hazard_model(marker, kind, groups.high * 1.0, others)[0].ratio()
-            # An interval would take the searched cut-off for a given one, and be too narrow.
-            row |= (
-                with_interval(f"{kind}_{name}", ratio)
-                if seed is None
-                else {f"{kind}_{name}": ratio.value}
-            )
+
+    def hazard_ratio(name: str, others: Floats | None) -> Row:
+        fit, _, _ = hazard_model(marker, kind, groups.high * 1.0, others)
+        # An interval would take a searched cut-off for a given one, and be too narrow.
+        return with_interval(name, fit.ratio()) if seed is None else {name: fit.ratio().value}
+
+    row |= hazard_ratio(f"{kind}_hr", None)
+    if covariates is not None:
+        row |= hazard_ratio(f"{kind}_adjusted_hr", covariates)
 
 
 def _row(marker: Marker, rule: Rule, covariates: Floats | None, seed: int) -> Row:
     row = start(marker)
+    # Only a searched cut-off needs shuffles for its p, and so a seed.
     search_seed = seed if rule in SEARCHES else None
     with or_reason(row):
         groups = split(marker, rule)

@@ -29,14 +29,16 @@ SIGNIFICANT = 0.05
 
 @dataclass(frozen=True)
 class Options:
-    endpoint: str = "objective"
-    by: tuple[str, ...] = ()
-    adjust: tuple[str, ...] = ()
-    baseline: str | None = None
-    cutoff: cutoffs.Rule = "model"
-    months: tuple[float, ...] = (6, 12, 24)
-    control: str | None = None
-    seed: int = 0
+    """Those of `unbrake.evaluate`, once they have been checked."""
+
+    endpoint: str
+    by: tuple[str, ...]
+    adjust: tuple[str, ...]
+    baseline: str | None
+    cutoff: cutoffs.Rule
+    months: tuple[float, ...]
+    control: str | None
+    seed: int
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -159,7 +161,7 @@ class Evidence(Noted):
         return correlation_table(self.patients.scores)
 
     def detail(self, name: str) -> pd.DataFrame:
-        """One of the detailed tables, by name. One that uses response names the endpoint."""
+        """One of the detailed tables, by name. Most get a column that names the endpoint."""
         if (key := name.replace("-", "_")) not in DETAILS:
             raise unknown("table", name, DETAILS)
         table = getattr(self, key)

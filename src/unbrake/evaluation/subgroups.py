@@ -13,7 +13,7 @@ from unbrake.evaluation.patients import Patients
 from unbrake.evaluation.rows import Row
 from unbrake.evaluation.summary import summary_rows, summary_table
 from unbrake.readers.cells import as_text
-from unbrake.stats.estimates import Z_95
+from unbrake.stats.estimates import variance_behind
 
 _MOST_NUMBERS = 8
 
@@ -43,7 +43,7 @@ def _differ_p(rows: pd.DataFrame) -> float:
     value, low, high = logits[np.isfinite(logits).all(axis=1)].T
     if len(value) < 2:
         return np.nan
-    weights = (2 * Z_95 / (high - low)) ** 2
+    weights = 1 / variance_behind(low, high)
     squares = weights @ (value - np.average(value, weights=weights)) ** 2
     return float(special.chdtrc(len(value) - 1, squares))
 

@@ -14,7 +14,6 @@ from unbrake.evaluation.rows import Row, or_reason, start, to_table, with_interv
 from unbrake.notes import Kind, Note, affected
 from unbrake.readers.cells import squash
 from unbrake.stats.cox import cox
-from unbrake.stats.estimates import two_sided
 from unbrake.stats.regression import Fit, logistic
 
 _NO_ICB = (
@@ -108,8 +107,8 @@ def _row(treated: Marker, control: Marker, outcome: str, labels: Row) -> Row:
         variance = np.array([[sum(fit.errors[0] ** 2 for fit in fits)]])
         if np.isnan(gap[0]):
             raise TooFew(f"the {measure} of one arm has no finite estimate")
-        row |= with_interval("interaction", Fit(gap, variance, np.array(np.nan)).ratio())
-        row["p"] = float(two_sided(gap[0] / np.sqrt(variance[0, 0])))
+        interaction = Fit(gap, variance, np.array(np.nan))
+        row |= with_interval("interaction", interaction.ratio()) | {"p": float(interaction.p[0])}
     return row
 
 

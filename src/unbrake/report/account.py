@@ -68,6 +68,10 @@ def in_words(code: str) -> str:
     return _WORDS.get(code, code.replace("_", " "))
 
 
+def without_unit(title: str) -> str:
+    return title.partition(" (")[0]
+
+
 def without_codes(reason: str) -> str:
     """A reason without its list of column names."""
     return reason.partition("; it takes any of")[0]
@@ -110,14 +114,14 @@ def _summary(predictions: Predictions, row: pd.Series) -> str:
 def _remarks(predictions: Predictions, sample: str) -> Iterator[str]:
     model, alone = predictions.model, len(predictions.table) == 1
     flagged = {flag.message for flag in model.flags}
-    for note in (n for n in predictions.log if sample in n.samples or not n.samples):
+    for note in (n for n in predictions.log if n.concerns(sample)):
         if note.subject == model.name and note.message in flagged:
             yield f"The model {note.message}."
         elif note.subject == model.name and note.kind == "partial":
             yield note.sentence
         # In a cohort, a note on a column can quote other patients' values.
         elif alone and note.subject in model.columns and note.kind in ("converted", "dropped"):
-            title = predictions.titles.get(note.subject, note.subject).split(" (")[0]
+            title = without_unit(predictions.titles.get(note.subject, note.subject))
             yield f"{title}: {re.sub(r'^[^a-z].*? (?=converted)', '', note.message)}."
 
 
@@ -139,7 +143,7 @@ def account(predictions: Predictions, sample: str) -> Account:
     outside = [name for name in row["outside_training"].split("; ") if name]
     used = {one.name for one in inputs}
     missing = [
-        title.split(" (")[0] for name, title in titles.items() if name not in {*used, *outside}
+        without_unit(title) for name, title in titles.items() if name not in {*used, *outside}
     ]
     beyond = [
         titles.get(name, name) + ("" if name in used else ", which is therefore not used")

@@ -34,6 +34,21 @@ _COLUMNS = {
 _LEGEND = {"strong": "differs, at FDR 5%", "plain": "does not differ at FDR 5%"}
 
 
+def _differences(baseline: str, pooled: pd.DataFrame) -> Figure:
+    marks = np.where(pooled["difference_q"] < SIGNIFICANT, "strong", "plain")
+    rows, label = (
+        forest_rows(pooled, "difference").assign(mark=marks),
+        f"AUC less that of {baseline}",
+    )
+    return Figure(
+        partial(plots.forest, rows=rows, label=label, null=0, legend=_LEGEND),
+        f"The paired difference from {baseline}, on the patients that both can score, pooled over "
+        "cohorts, with 95% intervals.",
+        WIDE,
+        plots.rows_height(len(rows)),
+    )
+
+
 def _by_cohort(name: str, pooled: pd.DataFrame, cohorts: pd.DataFrame) -> Figure:
     own = cohorts.loc[[name]].dropna(subset="auc_stratified").set_index("cohort")
     rows = forest_rows(own, "auc_stratified").assign(
@@ -89,21 +104,7 @@ def _timepoint(pooled: pd.DataFrame, cohorts: pd.DataFrame) -> Iterator[Block]:
     directed = pooled[pooled["direction"] != "none"]
     groups = [(name, own.head(_MOST_ROWS)) for name, own in directed.groupby("baseline")]
     for baseline, own in groups:
-        marks = np.where(own["difference_q"] < SIGNIFICANT, "strong", "plain")
-        rows = forest_rows(own, "difference").assign(mark=marks)
-        yield Figure(
-            partial(
-                plots.forest,
-                rows=rows,
-                label=f"AUC less that of {baseline}",
-                null=0,
-                legend=_LEGEND,
-            ),
-            f"The paired difference from {baseline}, on the patients that both can score, pooled "
-            "over cohorts, with 95% intervals.",
-            WIDE,
-            plots.rows_height(len(rows)),
-        )
+        yield _differences(baseline, own)
     yield Table(readable(directed, _COLUMNS | {"reason": "Remarks"}))
     if directed.index.isin(cohorts.dropna(subset="auc_stratified").index).any():
         yield _heat_map(directed, cohorts)
@@ -159,8 +160,8 @@ def benchmark_page(result: Benchmark) -> Page:
     )
     blocks: list[Block] = [
         methods,
-        Table(cohorts.reset_index(), "The cohorts and their endpoints", True),
+        Table(cohorts.reset_index(), "The cohorts and their endpoints", folded=True),
+        sources_table(result.models[name] for name in result.table.index.unique()),
     ]
-    blocks.append(sources_table(result.models[name] for name in result.table.index.unique()))
     sections += [Section("Notes", notes_block(result.log)), Section("Methods", blocks)]
     return Page("Benchmark of biomarkers", list(_lead(result)), sections)

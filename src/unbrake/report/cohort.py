@@ -15,7 +15,7 @@ from unbrake.models.prediction import Predictions
 from unbrake.notes import Note
 from unbrake.report import plots
 from unbrake.report.evidence import evidence_sections
-from unbrake.report.findings import findings, titled, what_was_read
+from unbrake.report.findings import findings, titled, what_was_read, what_was_scored
 from unbrake.report.methods import methods_blocks
 from unbrake.report.page import Block, Figure, Page, Section, Table, notes_block
 from unbrake.report.patient import patient_page, prediction_blocks, prediction_findings
@@ -68,6 +68,24 @@ def _made_for_treatment(scores: Scores) -> Iterator[str]:
             yield f"{titled(model)} is {value:.2f} ({model.scale}; higher means {model.direction})."
 
 
+def _lead(
+    cohort: Cohort, scores: Scores, evidence: Evidence | None, predictions: Predictions | None
+) -> Iterator[str]:
+    yield what_was_read(cohort)
+    if len(cohort) == 1:
+        yield what_was_scored(scores)
+        yield from _made_for_treatment(scores)
+    else:
+        yield from findings(scores, evidence)
+    if predictions and (evidence is None or len(cohort) == 1):
+        yield from prediction_findings(predictions)
+
+
+def _notes(log: Sequence[Note]) -> list[Block]:
+    gaps, others = ([note for note in log if note.is_gap == gap] for gap in (True, False))
+    return notes_block(others) + notes_block(gaps, "Missing and partial scores", folded=True)
+
+
 def cohort_page(
     cohort: Cohort,
     scores: Scores,
@@ -76,27 +94,10 @@ def cohort_page(
     predictions: Predictions | None = None,
 ) -> Page:
     checks = [note for note in log if note.subject.startswith("check:")]
-    gaps = [note for note in log if note.kind in ("not_computed", "partial")]
-    others = [
-        note for note in log if note.kind not in ("not_computed", "partial") and note not in checks
-    ]
-    alerts = [note for note in log if note.subject in ("simulated", "within_cohort")]
-    lead = [what_was_read(cohort), *findings(scores, evidence)]
-    if len(cohort) == 1:
-        lead[1:] = [findings(scores, None)[0], *_made_for_treatment(scores)]
-    if predictions and (evidence is None or len(cohort) == 1):
-        lead += prediction_findings(predictions)
-    if checks:
-        lead.append(
-            f"See the sample checks: {count(len(checks), 'finding')} may bear on the results."
-        )
-    names = cohort.column("cohort").dropna().unique()
     sections = [
         Section("Scores", list(_scores(cohort, scores))),
         Section("Sample checks", notes_block(checks)),
-        Section(
-            "Notes", notes_block(others) + notes_block(gaps, "Missing and partial scores", True)
-        ),
+        Section("Notes", _notes([note for note in log if note.is_gap or note not in checks])),
         Section("Methods", methods_blocks(scores, evidence, predictions)),
     ]
     if predictions and len(cohort) == 1 and not predictions.table["reason"].iloc[0]:
@@ -107,5 +108,11 @@ def cohort_page(
             *(evidence_sections(evidence) if evidence else []),
             Section("Predictions", list(prediction_blocks(predictions)) if predictions else []),
         ]
+    lead = list(_lead(cohort, scores, evidence, predictions))
+    if checks:
+        found = count(len(checks), "finding")
+        lead.append(f"See the sample checks: {found} may bear on the results.")
+    names = cohort.column("cohort").dropna().unique()
     title = f"Biomarkers of checkpoint blockade{f': {listing(names, 3)}' if len(names) else ''}"
-    return Page(title, lead, sections, [note.sentence for note in alerts])
+    alerts = [note.sentence for note in log if note.subject in ("simulated", "within_cohort")]
+    return Page(title, lead, sections, alerts)

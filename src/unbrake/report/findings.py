@@ -1,5 +1,7 @@
 """The answer in plain words."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
 from unbrake.cohort import Cohort
@@ -36,54 +38,64 @@ def what_was_read(cohort: Cohort) -> str:
     return f"{text}, with {count(expression.genes.nunique(), 'gene')} in {expression.unit}."
 
 
-def _verdict(evidence: Evidence) -> list[str]:
-    ranking, outcome = evidence.ranking, evidence.leading_outcome
-    patients, about = evidence.patients, outcome_name(evidence, evidence.leading_outcome)
+def _how_many_work(evidence: Evidence, fair: pd.DataFrame) -> str:
+    sizes, supported = evidence.ranking["n"], fair.index[fair["supported"]]
+    most = "up to " if sizes.nunique() > 1 else ""
+    among = f"In {most}{sizes.max():,} {evidence.patients.timepoint}-treatment patients"
+    link = (
+        f"the expected link to {outcome_name(evidence, evidence.leading_outcome)} at a false "
+        f"discovery rate of {SIGNIFICANT:.0%}"
+    )
+    if supported.empty:
+        return (
+            f"{among}, no biomarker shows {link}. In a small cohort, that does not mean that "
+            "none works."
+        )
+    return (
+        f"{among}, {len(supported)} of {count(len(fair), 'biomarker')} "
+        f"{'shows' if len(supported) == 1 else 'show'} {link}: {listing(supported, 6)}."
+    )
+
+
+def _which_leads(evidence: Evidence, fair: pd.DataFrame) -> str:
+    patients, outcome = evidence.patients, evidence.leading_outcome
+    supported = fair[fair["supported"]]
+    best = (supported if len(supported) else fair).iloc[0]
+    within = " within cohorts and cancer types" if patients.strata.any() else ""
+    within += f", in {best['n']:,} patients" if best["n"] < evidence.ranking["n"].max() else ""
+    return (
+        f"{titled(patients.models[best.name])} leads{' them' if len(supported) else ''}, with "
+        f"{'an' if outcome == 'response' else 'a'} {measure_name(outcome)} of "
+        f"{best['value']:.2f}{within} (95% interval {best['low']:.2f} to {best['high']:.2f}; "
+        "0.5 is chance)."
+        + (" The best of many looks better than it will elsewhere." if len(fair) > 3 else "")
+    )
+
+
+def _verdict(evidence: Evidence) -> Iterator[str]:
+    ranking = evidence.ranking
     if ranking.empty:
-        reasons = evidence.table.loc[[m.model.name for m in patients.markers()], "reason"]
+        reasons = evidence.table.loc[[m.model.name for m in evidence.patients.markers()], "reason"]
         cause = f": {reasons.mode().iloc[0]}" if reasons.any() else ""
-        return [f"No biomarker with an expected direction could be evaluated{cause}."]
-    fair = ranking[~ranking["trained_on_cohort"]]
-    supported = fair.index[fair["supported"]]
-    most = "up to " if ranking["n"].nunique() > 1 else ""
-    among = f"{most}{ranking['n'].max():,} {patients.timepoint}-treatment patients"
-    rate = f"a false discovery rate of {SIGNIFICANT:.0%}"
-    lines = []
-    if len(supported):
-        lines.append(
-            f"In {among}, {len(supported)} of {count(len(fair), 'biomarker')} "
-            f"{'shows' if len(supported) == 1 else 'show'} the expected link to {about} at {rate}: "
-            f"{listing(supported, 6)}."
-        )
-    elif len(fair):
-        lines.append(
-            f"In {among}, no biomarker shows the expected link to {about} at {rate}. In a "
-            "small cohort, that does not mean that none works."
-        )
-    if len(fair):
-        best = fair.loc[supported[0]] if len(supported) else fair.iloc[0]
-        within = " within cohorts and cancer types" if patients.strata.any() else ""
-        within += f", in {best['n']:,} patients" if best["n"] < ranking["n"].max() else ""
-        lines.append(
-            f"{titled(patients.models[best.name])} leads{' them' if len(supported) else ''}, with "
-            f"{'an' if outcome == 'response' else 'a'} {measure_name(outcome)} of "
-            f"{best['value']:.2f}{within} (95% interval {best['low']:.2f} to {best['high']:.2f}; "
-            "0.5 is chance)."
-            + (" The best of many looks better than it will elsewhere." if len(fair) > 3 else "")
-        )
+        yield f"No biomarker with an expected direction could be evaluated{cause}."
+        return
+    if len(fair := ranking[~ranking["trained_on_cohort"]]):
+        yield _how_many_work(evidence, fair)
+        yield _which_leads(evidence, fair)
     if len(trained := ranking.index[ranking["trained_on_cohort"]]):
-        lines.append(
-            f"Derived from these patients, and so not evidence here: {listing(trained, 8)}."
-        )
-    return lines
+        yield f"Derived from these patients, and so not evidence here: {listing(trained, 8)}."
+
+
+def what_was_scored(scores: Scores) -> str:
+    computed = int(scores.table.notna().any().sum())
+    text = f"{computed} of {count(len(scores.models), 'biomarker')} could be scored."
+    if scores.table.isna().any(axis=None):
+        text += " The notes give the reason for each missing score."
+    return text
 
 
 def findings(scores: Scores, evidence: Evidence | None) -> list[str]:
     """What was scored, which biomarkers have evidence here, and how sure that is."""
-    computed = int(scores.table.notna().any().sum())
-    scored = f"{computed} of {count(len(scores.models), 'biomarker')} could be scored."
-    if scores.table.isna().any(axis=None):
-        scored += " The notes give the reason for each missing score."
     if evidence is None:
-        return [scored, "There are no outcomes, so nothing was evaluated."]
-    return [scored, *_verdict(evidence)]
+        return [what_was_scored(scores), "There are no outcomes, so nothing was evaluated."]
+    return [what_was_scored(scores), *_verdict(evidence)]

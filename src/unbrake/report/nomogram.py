@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,13 +10,29 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from unbrake.report.findings import OUTCOME_NAMES
-from unbrake.report.page import Block, Figure, Page, Section, Table, notes_block
+from unbrake.report.page import Block, Figure, Page, Section, Table, if_simulated, notes_block
 from unbrake.report.style import BLUE, FAINT, INK, SERIES, short
 from unbrake.training.nomogram import Nomogram
 
 # A scale: its title, and the labels of its ticks by their place from 0 to 100.
 Scale = tuple[str, list[tuple[float, str]]]
 _LETTER = 1.0  # about a letter's width on that scale
+
+
+class _Label(NamedTuple):
+    """Row 0 is above the scale's line, 1 below, and so on."""
+
+    at: float
+    text: str
+    row: int
+
+
+class _Placed(NamedTuple):
+    """A scale with its depth, in lines of text from the top."""
+
+    title: str
+    depth: float
+    labels: list[_Label]
 
 
 def _round_values(low: float, high: float, most: int) -> np.ndarray:
@@ -51,24 +68,23 @@ def _scales(found: Nomogram) -> Iterator[Scale]:
         yield f"Survival at {month:g} months", [(100 * at / most, f"{s:.0%}") for s, at in shown]
 
 
-def _in_rows(ticks: Iterable[tuple[float, str]]) -> Iterator[tuple[float, str, int]]:
-    """Each label in the first row that has room for it: 0 is above the line, 1 below, and so on."""
+def _in_rows(ticks: Iterable[tuple[float, str]]) -> Iterator[_Label]:
+    """Each label in the first row that has room for it."""
     filled: list[float] = []
-    for at, label in sorted(ticks):
-        half = _LETTER * (len(label) + 1) / 2
+    for at, text in sorted(ticks):
+        half = _LETTER * (len(text) + 1) / 2
         row = next((row for row, end in enumerate(filled) if end <= at - half), len(filled))
         filled[row : row + 1] = [at + half]
-        yield at, label, row
+        yield _Label(at, text, row)
 
 
-def _laid_out(found: Nomogram) -> list[tuple[str, float, list[tuple[float, str, int]]]]:
-    """Each scale with its depth, in lines of text from the top."""
+def _laid_out(found: Nomogram) -> list[_Placed]:
     depth, scales = 0.0, []
     for title, ticks in _scales(found):
         labels = list(_in_rows(ticks))
-        rows = max((row + 1 for *_, row in labels), default=1)
+        rows = max((label.row + 1 for label in labels), default=1)
         depth += (rows + 1) // 2 + (2.4 if title == "Total points" else 1.4)
-        scales.append((title, depth, labels))
+        scales.append(_Placed(title, depth, labels))
         depth += rows // 2
     return scales
 
@@ -77,15 +93,16 @@ def draw_nomogram(found: Nomogram, axis: Axes) -> None:
     scales, variables = _laid_out(found), found.points.index.nunique()
     for number, (_, depth, labels) in enumerate(scales):
         colour = BLUE if 0 < number <= variables else INK
-        places = [at for at, *_ in labels]
+        places = [label.at for label in labels]
         axis.plot(places, [depth] * len(places), "|-", color=colour, linewidth=1, markersize=5)
-        for at, label, row in labels:
+        for at, text, row in labels:
             shift = (row // 2 + 0.8) * (1 if row % 2 else -1)
-            axis.text(at, depth + shift, label, ha="center", va="center", fontsize=8)
-    axis.vlines(range(0, 101, 10), scales[0][1], scales[variables][1], FAINT, lw=0.5, zorder=0)
-    axis.set_yticks([depth for _, depth, _ in scales], [short(title, 26) for title, *_ in scales])
-    below = 1 + max((row // 2 + 1 for *_, row in scales[-1][2]), default=0)
-    axis.set(xlim=(-9, 109), ylim=(scales[-1][1] + below, 0.5), xticks=[])
+            axis.text(at, depth + shift, text, ha="center", va="center", fontsize=8)
+    depths = [scale.depth for scale in scales]
+    axis.vlines(range(0, 101, 10), depths[0], depths[variables], FAINT, lw=0.5, zorder=0)
+    axis.set_yticks(depths, [short(scale.title, 26) for scale in scales])
+    below = 1 + max((label.row // 2 + 1 for label in scales[-1].labels), default=0)
+    axis.set(xlim=(-9, 109), ylim=(depths[-1] + below, 0.5), xticks=[])
     axis.tick_params(length=0)
     axis.spines[:].set_visible(False)
 
@@ -118,7 +135,7 @@ def nomogram_page(found: Nomogram) -> Page:
         "Read each value's points from the top scale, and add them up. Then read the survival "
         "beneath that total."
     )
-    height = 0.6 + 0.15 * _laid_out(found)[-1][1]
+    height = 0.6 + 0.15 * _laid_out(found)[-1].depth
     scales = Figure(partial(draw_nomogram, found), how, 9, height, name="nomogram")
     caption = (
         "Kaplan-Meier survival with 95% intervals, in groups by predicted survival. Crosses are "
@@ -135,5 +152,4 @@ def nomogram_page(found: Nomogram) -> Page:
         Section("Calibration and C-index", trust),
         Section("Notes", notes_block(found.log)),
     ]
-    warnings = [f"{n.message.capitalize()}." for n in found.log if n.subject == "simulated"]
-    return Page("Nomogram", in_words(found), sections, warnings)
+    return Page("Nomogram", in_words(found), sections, if_simulated(found.log))

@@ -6,7 +6,7 @@ import numbers
 import re
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -145,7 +145,7 @@ class Page:
     title: str
     lead: Sequence[str]
     sections: Sequence[Section]
-    warnings: Sequence[str] = field(default_factory=tuple)
+    warnings: Sequence[str] = ()
 
     def __repr__(self) -> str:
         return f"<Page {self.title}; figures {', '.join(self.figures) or 'none'}>"
@@ -195,6 +195,11 @@ def notes_block(log: Iterable[Note], caption: str = "", folded: bool = False) ->
     ]
     frame = pd.DataFrame(rows, columns=["Kind", "About", "Note", "Samples"])
     return [Table(frame, caption, folded, prose=True)] if rows else []
+
+
+def if_simulated(log: Iterable[Note]) -> list[str]:
+    """The warning at the top of a page on simulated patients."""
+    return [note.sentence for note in log if note.subject == "simulated"]
 
 
 def interval_text(table: pd.DataFrame, name: str, signed: bool = False) -> pd.Series:

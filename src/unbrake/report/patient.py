@@ -10,10 +10,19 @@ from matplotlib.ticker import FormatStrFormatter, NullLocator, PercentFormatter
 
 from unbrake.errors import count
 from unbrake.models.prediction import HORIZONS, Predictions
-from unbrake.report.account import SCOPE, Account, UsedInput, account, percent, without_codes
+from unbrake.report.account import (
+    SCOPE,
+    Account,
+    UsedInput,
+    account,
+    percent,
+    without_codes,
+    without_unit,
+)
 from unbrake.report.findings import OUTCOME_NAMES
 from unbrake.report.page import Block, Figure, Headlines, Page, Section, Table, interval_text
 from unbrake.report.style import BLUE, DASHES, FAINT, GREY, INK, ORANGE, SERIES, SKY, WIDE, short
+from unbrake.stats.sampling import evenly_spaced
 
 _MOST_DRAWN = 600
 _MOST_BARS = 8
@@ -40,7 +49,7 @@ def _effects(axis: Axes, inputs: list[UsedInput]) -> None:
     ratios = np.array([one.odds_ratio for one in inputs])
     axis.barh(range(len(inputs)), ratios - 1, 0.6, 1, color=np.where(ratios > 1, BLUE, ORANGE))
     axis.axvline(1, color=INK, linewidth=0.7)
-    axis.set_yticks(range(len(inputs)), [short(one.title.split(" (")[0], 30) for one in inputs])
+    axis.set_yticks(range(len(inputs)), [short(without_unit(one.title), 30) for one in inputs])
     reach = max(2.0, 1.1 * ratios.max(), 1.1 / ratios.min())
     tick = 2.0 ** np.floor(np.log2(reach))
     axis.set(xscale="log", xlim=(1 / reach, reach), xticks=[1 / tick, 1, tick])
@@ -81,7 +90,7 @@ def _inputs(told: Account) -> Iterator[Block]:
 
 def patient_page(predictions: Predictions, sample: str) -> Page:
     told = account(predictions, sample)
-    own = (note for note in predictions.log if sample in note.samples or not note.samples)
+    own = (note for note in predictions.log if note.concerns(sample))
     alerts = (n for n in own if n.subject == "simulated" or n.subject.startswith("check:"))
     sections = (
         [
@@ -98,7 +107,7 @@ def patient_page(predictions: Predictions, sample: str) -> Page:
 
 def _ranked(axis: Axes, table: pd.DataFrame, baseline: float) -> None:
     ordered = table.sort_values("response_probability")
-    places = np.unique(np.linspace(0, len(ordered) - 1, _MOST_DRAWN).round().astype(int))
+    places = evenly_spaced(len(ordered), _MOST_DRAWN)
     shown, width = ordered.iloc[places], float(np.clip(250 / len(places), 0.6, 3))
     axis.vlines(places + 1, shown["response_low"], shown["response_high"], SKY, linewidth=width)
     axis.plot(places + 1, shown["response_probability"], "o", color=BLUE, markersize=1 + width)

@@ -10,6 +10,7 @@ from matplotlib.ticker import FormatStrFormatter, LogLocator, NullLocator
 
 from unbrake.report.style import BLUE, DASHES, DIVERGING, FAINT, GREY, INK, ORANGE, SERIES, short
 from unbrake.stats.roc import Curve
+from unbrake.stats.sampling import evenly_spaced
 from unbrake.stats.survival import KaplanMeier
 
 _MOST_POINTS = 1_000
@@ -25,6 +26,14 @@ MARKS = {
 def rows_height(rows: int) -> float:
     """The inches that a forest plot or a heat map needs."""
     return 1.1 + 0.19 * rows
+
+
+def log_axis(axis: Axes, low: float, high: float) -> None:
+    """Make x logarithmic, with plain numbers that suit that range."""
+    axis.set_xscale("log")
+    axis.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
+    axis.xaxis.set_major_formatter(FormatStrFormatter("%g"))
+    axis.xaxis.set_minor_locator(NullLocator())
 
 
 def forest(
@@ -66,18 +75,10 @@ def forest(
         reach = 1.2 * max(reach, rows["value"].abs().max(), 0.01)
         axis.set_xlim(np.clip(axis.get_xlim(), -reach, reach))  # type: ignore[arg-type]
     if null == 1:
-        axis.set_xscale("log")
-        narrow = rows["high"].max() < 300 * rows["low"].min()
-        axis.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if narrow else (1,)))
-        axis.xaxis.set_major_formatter(FormatStrFormatter("%g"))
-        axis.xaxis.set_minor_locator(NullLocator())
+        log_axis(axis, rows["low"].min(), rows["high"].max())
     if handles:
         above = {"loc": "lower right", "bbox_to_anchor": (1, 1), "columnspacing": 1}
         axis.legend(handles=handles, ncols=len(handles), handletextpad=0.4, **above)  # type: ignore[call-overload]
-
-
-def _thinned(size: int) -> np.ndarray:
-    return np.unique(np.linspace(0, size - 1, _MOST_POINTS).round().astype(int))
 
 
 def _series(axis: Axes, number: int, x: object, y: object, name: str, **style: object) -> None:
@@ -93,7 +94,7 @@ def _unit_square(axis: Axes, x: str, y: str, legend: str) -> None:
 def roc_curves(axis: Axes, curves: Mapping[str, Curve]) -> None:
     axis.plot([0, 1], [0, 1], color=FAINT)
     for number, (name, curve) in enumerate(curves.items()):
-        kept = _thinned(len(curve.true))
+        kept = evenly_spaced(len(curve.true), _MOST_POINTS)
         x, y = (np.append(0, rate[kept]) for rate in (curve.false_positive_rate, curve.sensitivity))
         _series(axis, number, x, y, name)
     _unit_square(axis, "1 − specificity", "Sensitivity", "lower right")
@@ -101,11 +102,9 @@ def roc_curves(axis: Axes, curves: Mapping[str, Curve]) -> None:
 
 def precision_curves(axis: Axes, curves: Mapping[str, Curve]) -> None:
     for number, (name, curve) in enumerate(curves.items()):
-        kept = _thinned(len(curve.true))
-        x, y = (
-            np.append(0, curve.sensitivity[kept]),
-            np.append(curve.precision[0], curve.precision[kept]),
-        )
+        kept = evenly_spaced(len(curve.true), _MOST_POINTS)
+        x = np.append(0, curve.sensitivity[kept])
+        y = np.append(curve.precision[0], curve.precision[kept])
         _series(axis, number, x, y, name, drawstyle="steps-pre")
     _unit_square(axis, "Sensitivity", "Share who respond", "best")
 
@@ -118,7 +117,7 @@ def survival_curves(
     step = next((s for s in (1, 3, 6, 12, 24, 60) if end / s <= 7), 120)
     ticks = np.arange(0, end + 1e-9, step)
     for number, (name, curve) in enumerate(curves.items()):
-        kept, colour = _thinned(len(curve.time)), SERIES[number % len(SERIES)]
+        kept, colour = evenly_spaced(len(curve.time), _MOST_POINTS), SERIES[number % len(SERIES)]
         time = np.append(0, curve.time[kept])
         survival, low, high = (np.append(1, line[kept]) for line in (curve.survival, *curve.band))
         _series(axis, number, time, survival, name, drawstyle="steps-post")

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import FormatStrFormatter, LogLocator, NullLocator
 
+from unbrake.report.plots import log_axis
 from unbrake.report.style import BLUE, DASHES, FAINT, GREY, INK, ORANGE, SERIES, short
 
 _GRID = 250
@@ -56,10 +56,7 @@ def volcano(axis: Axes, effect: pd.Series, p: pd.Series, marked: pd.Series, labe
 def _penalty_axis(axis: Axes, chosen: float) -> None:
     axis.axvline(chosen, color=INK, linewidth=0.7, linestyle=":")
     axis.set(xscale="log", xlabel="Penalty λ")
-    low, high = axis.get_xlim()
-    axis.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
-    axis.xaxis.set_major_formatter(FormatStrFormatter("%g"))
-    axis.xaxis.set_minor_locator(NullLocator())
+    log_axis(axis, *axis.get_xlim())
 
 
 def coefficient_path(axis: Axes, path: pd.DataFrame, chosen: float, name_length: int = 32) -> None:

@@ -1,6 +1,6 @@
 """Estimates with intervals, and the paired comparison of two."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -43,6 +43,11 @@ def share_interval(value: float, variance: float, independent: int, z: float = Z
     margin = z * np.sqrt(variance) / (value * (1 - value))
     low, high = special.expit(special.logit(value) + np.array([-margin, margin]))
     return Interval(value, float(low), float(high))
+
+
+def variance_behind(low: Any, high: Any) -> Any:
+    """The variance that gives a normal 95% interval these ends; of numbers or of arrays."""
+    return ((high - low) / (2 * Z_95)) ** 2
 
 
 class Concordance(NamedTuple):

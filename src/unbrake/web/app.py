@@ -59,8 +59,8 @@ def create_app(model: Model, most_megabytes: int) -> FastAPI:
     app.add_middleware(Guard, most_bytes=most_megabytes << 20)
     app.include_router(patients.router)
     app.include_router(cohorts.router)
-    folders = [("unbrake.web", "static"), ("unbrake.report", "templates")]
-    app.mount("/static", StaticFiles(packages=[*folders]))
+    static = StaticFiles(packages=[("unbrake.web", "static"), ("unbrake.report", "templates")])
+    app.mount("/static", static)
 
     @app.get("/", include_in_schema=False)
     async def index() -> HTMLResponse:

@@ -84,7 +84,7 @@ class Jobs:
                     progress=reach,
                 )
                 files = _files(result)
-            job.files = files
+            job.files = files  # only now, so that a run that has ended has no upload left
         except UnbrakeError as error:
             job.error = upload.explain(error)
         except Exception:  # or the page would wait for ever

@@ -103,9 +103,11 @@ class Upload:
         return for_the_page(self.without_paths(str(error)))
 
     def _name(self, path: object) -> str:
+        """How the page knows a file, as in `samples/a.xlsx`."""
         return Path(os.path.relpath(str(path), self._folder.name)).as_posix()
 
     def _source(self, path: Path) -> Path:
+        """The file with its chosen table, as the readers take it."""
         sheet = self.submission.sheets.get(self._name(path), "").replace("/", "").replace("\\", "")
         return path.with_name(f"{path.name}#{sheet}") if sheet else path
 

@@ -12,7 +12,16 @@ from unbrake.network.alterations import FEWEST_ALTERED
 from unbrake.network.pathways import TAU
 from unbrake.network.result import Targets
 from unbrake.report import plots
-from unbrake.report.page import Block, Figure, Page, Section, Table, interval_text, notes_block
+from unbrake.report.page import (
+    Block,
+    Figure,
+    Page,
+    Section,
+    Table,
+    if_simulated,
+    interval_text,
+    notes_block,
+)
 from unbrake.report.style import SERIES
 from unbrake.report.targets import figures
 from unbrake.report.targets.words import findings, of_type, type_name
@@ -69,14 +78,14 @@ def _immune(result: Targets, name: str, folded: bool) -> Iterator[Block]:
         caption = "Immune-negative genes that have inhibitors"
         yield _table(table, "gene r q top_percent null_p inhibitors", caption, folded)
     genes, pathways = of_type(result.immune_genes, name), of_type(result.immune_pathways, name)
-    for direction in ("negative", "positive") if genes is not None else ():
-        assert genes is not None
+    if genes is None:
+        return
+    for direction in ("negative", "positive"):
         own = genes[genes["direction"] == direction].sort_values("p")
-        if len(own):
-            yield _table(
-                own, "gene r q top_percent degree null_p", f"Immune-{direction} genes", True
-            )
-        if len(own) and pathways is not None:
+        if own.empty:
+            continue
+        yield _table(own, "gene r q top_percent degree null_p", f"Immune-{direction} genes", True)
+        if pathways is not None:
             own = pathways[pathways["direction"] == direction].head(30)
             caption = f"The first pathways of the immune-{direction} genes"
             yield _table(own, "gene_set size overlap expected p q", caption, True)
@@ -193,5 +202,4 @@ def targets_page(result: Targets) -> Page:
         Section("Is the walk better than degree?", list(_validation(result))),
         Section("Notes", notes_block(result.log)),
     ]
-    warnings = [f"{n.message.capitalize()}." for n in result.log if n.subject == "simulated"]
-    return Page("Genes, pathways and drugs", findings(result), sections, warnings)
+    return Page("Genes, pathways and drugs", findings(result), sections, if_simulated(result.log))
