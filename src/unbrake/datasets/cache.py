@@ -6,7 +6,6 @@ from contextlib import suppress
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from unbrake.datasets.download import cache_folder
 from unbrake.errors import InputError
@@ -16,6 +15,8 @@ from unbrake.version import __version__
 
 def cached_table(name: str, key: object, make: Callable[[], pd.DataFrame]) -> pd.DataFrame:
     """The table that `make` gives. The text of `key` must hold all that it depends on."""
+    import pyarrow.parquet as pq  # scoring imports this package, and should not wait for that
+
     digest = hashlib.sha256(repr((__version__, key)).encode()).hexdigest()[:16]
     path = cache_folder() / "tables" / f"{name}-{digest}.parquet"
     with suppress(OSError, ValueError, pa.ArrowException):  # absent or damaged: make it again

@@ -6,8 +6,10 @@ import json
 import os
 import shutil
 import tempfile
+from concurrent.futures import Future
 from functools import cache
 from pathlib import Path
+from threading import Thread
 from urllib.parse import quote
 
 from unbrake.errors import DownloadError
@@ -106,3 +108,23 @@ def fetch_file(name: str) -> Path:
             "another folder."
         ) from error
     return target
+
+
+def fetch_within(name: str, seconds: float) -> Path:
+    """`fetch_file`, given up after a time. No time-out of a socket bounds a name's look-up."""
+    answer: Future[Path] = Future()
+
+    def fetch() -> None:
+        try:
+            answer.set_result(fetch_file(name))
+        except Exception as error:
+            answer.set_exception(error)
+
+    Thread(target=fetch, daemon=True).start()  # an executor's thread would hold up the exit
+    try:
+        return answer.result(seconds)
+    except TimeoutError as error:
+        raise DownloadError(
+            f"The request for {name} had no answer in {seconds:g} seconds. Connect to the "
+            "internet, or set UNBRAKE_MIRROR to a copy of the public files."
+        ) from error

@@ -1,15 +1,10 @@
 """quanTIseq (Finotello et al. 2019): the fractions of ten immune cell types among all cells."""
 
-from contextlib import suppress
-from queue import Empty, SimpleQueue
-from threading import Thread
-
 import numpy as np
 import pandas as pd
 
 from unbrake.arrays import Floats
 from unbrake.cohort.genes import gene_labels
-from unbrake.errors import DownloadError
 from unbrake.stats.nonnegative import nonnegative
 
 SIGNATURE_FILE = "TIL10_signature.txt"
@@ -33,31 +28,12 @@ _PATIENCE_SECONDS = 5.0
 
 
 def til10() -> pd.DataFrame:
-    """Genes × cell types in TPM, downloaded on first use.
+    """Genes × cell types in TPM, downloaded on first use."""
+    from unbrake.datasets.download import fetch_within
 
-    The file is small, and scoring must not hang on a network that drops packets. A name look-up
-    has no time limit of its own, hence the thread.
-    """
-    from unbrake.datasets.download import fetch_file
-
-    answers: SimpleQueue[pd.DataFrame | Exception] = SimpleQueue()
-
-    def fetch() -> None:
-        try:
-            answers.put(pd.read_csv(fetch_file(SIGNATURE_FILE), sep="\t", index_col=0))
-        except Exception as error:  # raised again below
-            answers.put(error)
-
-    Thread(target=fetch, daemon=True).start()
-    with suppress(Empty):
-        table = answers.get(timeout=_PATIENCE_SECONDS)
-        if isinstance(table, Exception):
-            raise table
-        return pd.DataFrame(table.to_numpy(), gene_labels(table.index), list(_MRNA))
-    raise DownloadError(
-        f"The request for {SIGNATURE_FILE} had no answer in {_PATIENCE_SECONDS:g} seconds. Connect "
-        "to the internet, or set UNBRAKE_MIRROR to a copy of the public files."
-    )
+    # The file is small, and scoring must not hang on a network that drops packets.
+    table = pd.read_csv(fetch_within(SIGNATURE_FILE, _PATIENCE_SECONDS), sep="\t", index_col=0)
+    return pd.DataFrame(table.to_numpy(), gene_labels(table.index), list(_MRNA))
 
 
 def least_squares(signature: Floats, mixtures: Floats) -> Floats:

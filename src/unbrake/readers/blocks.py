@@ -21,7 +21,7 @@ from unbrake.readers import cells
 from unbrake.readers.cells import Decimal
 from unbrake.readers.files import open_utf8
 from unbrake.readers.grid import Block
-from unbrake.readers.layout import Layout, Row, split
+from unbrake.readers.layout import COMMENTS, Layout, Row, split
 from unbrake.readers.limits import MAX_LINE_LENGTH, check_count, check_shape
 
 _BYTES_PER_RUN = 1 << 20
@@ -148,6 +148,10 @@ def _parser(head: Sequence[Row], layout: Layout, delimiter: str, decimal: Decima
     return _Parser(delimiter.encode(), decimal, start, stop - start, width - stop)
 
 
+def _is_row(line: bytes) -> bool:
+    return bool(line) and not line.decode(errors="replace").startswith(COMMENTS)
+
+
 def _parse_all(path: Path, skipped: int, parser: _Parser, numbers: Floats) -> list[list[str]]:
     """The text of each row. Only a few runs wait their turn, so the file is never all in memory."""
     waiting: deque[Future[list[list[str]]]] = deque()
@@ -155,7 +159,7 @@ def _parse_all(path: Path, skipped: int, parser: _Parser, numbers: Floats) -> li
     start = 0
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
         for run in _runs_of_lines(path, skipped):
-            lines = [line for line in run if parser.delimiter in line or line[:1] not in b"#!"]
+            lines = [line for line in run if parser.delimiter in line or _is_row(line)]
             waiting.append(pool.submit(parser.parse, lines, numbers[start : start + len(lines)]))
             start += len(lines)
             if len(waiting) > 2 * pa.cpu_count():

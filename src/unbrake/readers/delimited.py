@@ -20,6 +20,7 @@ from unbrake.readers.cells import Decimal
 from unbrake.readers.files import NOT_TEXT, open_text, open_utf8
 from unbrake.readers.grid import Table, from_rows
 from unbrake.readers.layout import (
+    COMMENTS,
     HEAD_ROWS,
     ColumnChoice,
     HeaderTest,
@@ -44,7 +45,7 @@ def head_lines(path: Path) -> list[str]:
                 raise InputError(NOT_TEXT)
             check_count(len(line), MAX_LINE_LENGTH, "characters in a line")
             lines.append(line)
-            if line.strip(" \t\r\n,;") and not line.startswith(("#", "!")):
+            if line.strip(" \t\r\n,;") and not line.startswith(COMMENTS):
                 check_count(max(map(line.count, "\t,;")), 2 * MAX_COLUMNS, "fields in a line")
                 rows, size = rows + 1, size + len(line)
             if rows >= (HEAD_ROWS if size < 100_000 else 20 if size < 500_000 else 6):
@@ -100,7 +101,9 @@ def _read_regular(
         return None
     check_shape(*parsed.shape)
     table = Table([layout.header[int(name)] for name in kept], parsed.columns, decimal)
-    comments = np.array(pc.match_substring_regex(table.columns[0], "^[#!]"), dtype=bool)
+    comments = np.array(
+        pc.match_substring_regex(table.columns[0], f"^({'|'.join(COMMENTS)})"), dtype=bool
+    )
     for position in range(1, len(kept)) if comments.any() else ():
         comments &= ~table.has_value(position)
     return table.rows(~comments)

@@ -15,6 +15,8 @@ HeaderTest = Callable[[Row], bool]
 ColumnChoice = Callable[[Row], Sequence[int]]  # the positions that are wanted, given the header
 
 HEAD_ROWS = 200  # the layout is judged by no more than these
+# What opens a line that is not of the table. GEO writes "!", and GATK a SAM header.
+COMMENTS = ("#", "!", "@HD", "@SQ", "@RG", "@PG", "@CO")
 _DELIMITERS = "\t,;| "
 
 
@@ -27,7 +29,7 @@ class Layout:
 
 
 def is_comment(row: Row) -> bool:
-    return bool(row) and row[0].startswith(("#", "!"))
+    return bool(row) and row[0].startswith(COMMENTS)
 
 
 def filled(row: Row) -> int:
@@ -47,7 +49,7 @@ def find_delimiter(lines: Sequence[str]) -> str:
     """The delimiter that splits most lines into the same number of fields."""
     if lines and (declared := re.fullmatch(r'"?sep=([\t,;|:])"?\s*', lines[0])):
         return declared[1]
-    content = [line for line in lines if line.strip() and not line.startswith(("#", "!"))]
+    content = [line for line in lines if line.strip() and not line.startswith(COMMENTS)]
 
     def agreement(delimiter: str) -> tuple[int, bool]:
         try:

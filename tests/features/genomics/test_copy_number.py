@@ -38,6 +38,14 @@ def test_facets(run, text):
     assert (row["fcna"], row["hla_loh"]) == (0.4, 1)
 
 
+def test_gatk_segments_under_their_sam_header(tmp_path):
+    header = ["@HD VN:1.6", *(f"@SQ SN:chr{n} LN:1000" for n in range(400)), "@RG ID:GATK SM:P1"]
+    rows = ["CONTIG START END NUM_POINTS_COPY_RATIO MEAN_LOG2_COPY_RATIO"]
+    rows += ["chr1 1 300 12 0.01", "chr2 1 100 7 -0.61"]
+    path = save(tmp_path / "P1.cr.seg", "\n".join([*header, *rows]).replace(" ", "\t"))
+    assert unbrake.genomics(segments=path).table["fcna"].to_dict() == {"P1": 0.25}
+
+
 def test_the_build_is_stated_and_never_guessed(run):
     result = run(FACETS)
     assert list(result.table) == ["fcna"]

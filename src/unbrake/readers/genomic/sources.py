@@ -30,7 +30,7 @@ _ENDING = re.compile(
     r"(^|[._-])((?i:gz|vcf|maf|txt|tsv|csv|xlsx?|parquet|seg)|vep|VEP|ann|annotated|snp[eE]ff"
     r"|somatic|filtered|pass|snvs?|snps?|indels?|mutect2?|strelka2?|variants|results?|winners|hla"
     r"|optitype|polysolver|cncf|facets|hisens|purity|segments|cns|msi|msisensor(2|[_-]?pro)?"
-    r"|out(put)?|prefix|call|(hg\d\d_)?multianno|\d{4}(_\d\d){5})$"
+    r"|out(put)?|prefix|call|(?<=\.)(cr|called)\.seg|(hg\d\d_)?multianno|\d{4}(_\d\d){5})$"
 )
 
 
