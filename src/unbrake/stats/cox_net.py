@@ -30,7 +30,7 @@ class CoxNet:
     def __init__(self, x: Floats, risk: RiskSets, alpha: float, tolerance: float = 1e-3) -> None:
         self.risk, self.alpha, self.tolerance = risk, alpha, tolerance
         self._x = np.ascontiguousarray((x - x.mean(axis=0))[risk.order])
-        self._squares = self._x**2
+        self._by_term, self._squares = np.ascontiguousarray(self._x.T), self._x**2
         self._first = np.arange(len(x))
         self._first[risk.events] = risk.tied
         self._strata = np.flatnonzero(np.diff(risk.strata[risk.order])) + 1
@@ -45,7 +45,8 @@ class CoxNet:
     def _loss(self, coefficients: Floats, weights: Floats) -> tuple[Floats, Floats]:
         """The negative log likelihood, and its gradient in each patient's linear predictor."""
         events = self.risk.events
-        predictor = coefficients @ self._x.T
+        kept = coefficients.any(axis=0)  # few are, and the product is the cost of a step
+        predictor = coefficients[:, kept] @ self._by_term[kept]
         present = np.where(weights > 0, predictor, -np.inf)
         top = present.max(axis=1, keepdims=True)
         hazard = weights * np.exp(present - top)
