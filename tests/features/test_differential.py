@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -138,3 +140,19 @@ def test_the_pass_authors_contrast_of_time_points_is_paired(public, mirrored):
     theirs = pd.read_csv(mirrored("Riaz_Resp_Sample_TimeANLS_DE.csv"), index_col=0)
     assert (result.paired, result.cases) == (True, 17)
     assert result.table["statistic"].corr(theirs["stat"]) > 0.98
+
+
+@pytest.mark.parametrize("method", ["deseq2", "moderated_t"])
+def test_a_comparison_holds_about_one_copy_of_the_matrix(method, monkeypatch):
+    monkeypatch.setattr("unbrake.parallel._CELLS_PER_BLOCK", 20_000)
+    monkeypatch.setattr("unbrake.stats.moderated_t._CELLS_PER_BLOCK", 20_000)
+    counts = np.random.default_rng(0).negative_binomial(5, 0.02, (400, 3_000))
+    frame = pd.DataFrame(counts, columns=universe()[:3_000]).rename("s{}".format)
+    cohort, labels = unbrake.read(frame, unit="counts"), pd.Series([0, 1] * 200, frame.index)
+    with unbrake.workers(1):
+        compare_groups(cohort, labels[:6], method=method)  # loads the libraries
+        tracemalloc.start()
+        compare_groups(cohort, labels, method=method)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    assert peak < 2 * counts.nbytes

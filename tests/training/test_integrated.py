@@ -184,6 +184,13 @@ def test_calibration_finds_the_sites_rates_and_keeps_the_order(model, name, tmp_
     )
 
 
+def test_a_public_cohort_is_not_added_to_your_own_copy_of_it(public):
+    copy = unbrake.read(samples=public("shim").samples.drop(columns="cohort"))
+    training = unbrake.derive("integrated", copy, public="shim,ravi", folds=0)
+    assert len(training.cohort) <= len(copy) + len(public("ravi"))
+    assert "its patients are in your cohort, and count once" in set(training.notes["message"])
+
+
 def test_a_smaller_site_gives_wider_intervals():
     def width(size):
         table = unbrake.predict(new, unbrake.calibrate(read(patients(size)), "loris")).table

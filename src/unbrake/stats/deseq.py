@@ -98,7 +98,7 @@ class _Fit(NamedTuple):
     mean: Floats
     effect: Floats
     error: Floats
-    cooks_distances: Floats
+    cooks: Floats  # genes × samples: Cook's distances
 
 
 @dataclass(frozen=True, eq=False)

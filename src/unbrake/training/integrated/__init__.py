@@ -14,7 +14,7 @@ from unbrake.cohort.outcomes import response_labels
 from unbrake.datasets.registry import DATASETS, overlapping
 from unbrake.errors import InputError, listing, unknown
 from unbrake.evaluation.predictions import CHANCE, left_out_results, validation_table
-from unbrake.evaluation.provenance import sources, with_provenance
+from unbrake.evaluation.provenance import recognised_sources, with_provenance
 from unbrake.models import Model
 from unbrake.notes import Note
 from unbrake.readers.names import Names, listed
@@ -60,7 +60,7 @@ def _names(given: Names, what: str, known: Sequence[str], **groups: Sequence[str
 
 def _public(options: Options, own: Cohort | None, plan: Plan, log: list[Note]) -> Iterator[Cohort]:
     """The public cohorts that add patients at the plan's time point."""
-    present = set() if own is None else set(sources(own))
+    present = set() if own is None else set(recognised_sources(own))
     for name in _names(options.public, "public cohort to train on", PUBLIC, all=PUBLIC):
         if name in present or (name == "imvigor210" and name in overlapping(present)):
             log.append(Note("dropped", name, "its patients are in your cohort, and count once"))

@@ -11,7 +11,7 @@ from unbrake.cohort import Cohort
 from unbrake.cohort.genes import universe
 from unbrake.cohort.patients import OUTCOME_COLUMNS, labelled_samples
 from unbrake.errors import InputError, count, listing, unknown
-from unbrake.evaluation.provenance import sources
+from unbrake.evaluation.provenance import recognised_sources
 from unbrake.evaluation.treatment import is_control
 from unbrake.models import Model, catalogue
 from unbrake.models.format import Applies
@@ -133,7 +133,8 @@ def train(cohort: Cohort, plan: Plan, options: Options) -> Training:
         plan = replace(plan, folds=0)
         message = "too few patients have outcomes. Test the model with `unbrake evaluate`"
         notes.append(Note("not_computed", "cross_validation", message))
-    if seen := sorted({*sources(used.cohort)} & {*catalogue()["impres"].training_cohorts}):
+    public = set(recognised_sources(used.cohort))
+    if seen := sorted(public.intersection(catalogue()["impres"].training_cohorts)):
         message = f"may have been fitted to {listing(seen)}, which flatters its combinations here"
         notes.append(Note("caution", "impres", message))
 
