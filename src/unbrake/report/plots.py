@@ -168,7 +168,9 @@ def heat_map(
     cells = values.to_numpy(dtype=float)
     image = axis.imshow(cells, DIVERGING, aspect="auto", interpolation="none", vmin=low, vmax=high)
     if crossed is not None:
-        axis.plot(*np.nonzero(crossed.to_numpy())[::-1], "x", color=INK, markersize=4)
+        down, across = np.nonzero(crossed.to_numpy())
+        # With a white edge, a cross shows on the darkest cells too.
+        axis.plot(across, down, "X", color=INK, markersize=6, mec="white", mew=0.5)
     axis.set_yticks(range(len(values)), list(map(short, values.index)), fontsize=8)
     named = values.columns if values.shape[1] <= _MOST_LABELS else []
     axis.set_xticks(range(len(named)), [short(name, 22) for name in named], rotation=90, fontsize=8)
