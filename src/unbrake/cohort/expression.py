@@ -88,9 +88,10 @@ class Expression:
 
     def _summed(self, linear: Floats, selection: Selection) -> Floats:
         genes, further = np.split(linear, [len(selection.absent)], axis=1)
-        for gene, column in zip(selection.repeats, further.T, strict=True):
-            pair = np.stack([genes[:, gene], column])
-            genes[:, gene] = np.where(np.isnan(pair).all(axis=0), np.nan, np.nansum(pair, axis=0))
+        rows, columns = np.nonzero(~np.isnan(further))
+        cells = rows, selection.repeats[columns]
+        genes[cells] = np.nan_to_num(genes[cells], posinf=np.inf)  # one measured row is enough
+        np.add.at(genes, cells, further[rows, columns])
         genes[:, selection.absent] = np.nan
         return genes
 
