@@ -1,5 +1,6 @@
 """Calibrate a model to a site."""
 
+import re
 from pathlib import Path
 
 from unbrake.api.prediction import one_model
@@ -11,6 +12,17 @@ from unbrake.readers.files import PathLike
 from unbrake.training import calibration
 from unbrake.training.conclusion import Training
 from unbrake.training.plan import Plan
+
+
+def _next_name(name: str) -> str:
+    """A name that does not grow with each calibration.
+
+    >>> [_next_name(name) for name in ("gep", "gep_calibrated", "gep_calibrated_2")]
+    ['gep_calibrated', 'gep_calibrated_2', 'gep_calibrated_3']
+    """
+    if earlier := re.fullmatch(r"(.*_calibrated)(?:_(\d+))?", name):
+        return f"{earlier[1]}_{int(earlier[2] or 1) + 1}"
+    return f"{name}_calibrated"
 
 
 def calibration_of_site(
@@ -27,7 +39,7 @@ def calibration_of_site(
     chosen = one_model(model)
     name = name or (Path(output).stem if output else chosen.name)
     taken = name in catalogue() or name == chosen.name
-    plan = Plan(f"{name}_calibrated" if taken else name, endpoint, timepoint, seed=seed)
+    plan = Plan(_next_name(name) if taken else name, endpoint, timepoint, seed=seed)
     with workers(1):  # the folds take less time than starting a worker
         training = calibration.calibrate(chosen, cohort, plan)
     if output is not None:

@@ -54,6 +54,7 @@ _SKEWED = 1.5
 # of the slope around 1. A site's hazard is held to the model's as if by this many events.
 _SHIFT, _SHIFT_OF_ENDPOINT, _SLOPE, _PRIOR_EVENTS = 0.75, 1.5, 0.25, 4
 _ONE_SITE = Pooling(cohort=1e-3)
+_TO_A_SITE = ", calibrated to a site"
 # The step by whose value a recalibrated model knows all of its patients.
 _FIRST_SCORE = "score before recalibration"
 
@@ -207,7 +208,7 @@ def _calibrated(model: Model, plan: Plan, used: TrainingSet, scores: pd.Series) 
     patients = count(len(scores), "patient")
     fields |= {
         "name": plan.name,
-        "title": f"{model.title or model.name}, calibrated to a site",
+        "title": (model.title or model.name).removesuffix(_TO_A_SITE) + _TO_A_SITE,
         "formula": f"{model.name}, calibrated on {patients}, of whom "
         f"{int(used.table['response'].sum()):,} responded.",
         "direction": "response",
