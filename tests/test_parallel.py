@@ -9,15 +9,21 @@ import threading
 import time
 from functools import partial
 
+import numpy as np
 import pandas as pd
 import pytest
 from made_up_clinic import clinic
+from made_up_network import edges
 
 import unbrake
 from unbrake import cluster as remote
 from unbrake.errors import UnbrakeError
 from unbrake.evaluation.cross_validation import cross_validate
+from unbrake.network import centrality
+from unbrake.network.graph import load_network
 from unbrake.parallel import cores, map_blocks, map_tasks
+from unbrake.stats.cox_net import CoxNet, selection_frequency
+from unbrake.stats.survival import RiskSets
 from unbrake.training.rf16.grid import Grid, search
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -94,10 +100,28 @@ def held_out_scores():
     return cross_validate(trainer, unbrake.read(samples=clinic()), folds=4, repeats=2).scores
 
 
-@pytest.mark.parametrize("run", [grid_slice, held_out_scores])
+def nomogram_bootstraps():
+    cohort = unbrake.simulate(80, effect=1.5)
+    return unbrake.nomogram(cohort, "tmb", "age", bootstraps=12).calibration
+
+
+def selection_bootstraps():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(60, 500))
+    risk = RiskSets(rng.exponential(np.exp(x[:, 0])), np.ones(60, bool))
+    draws = rng.multinomial(60, np.full(60, 1 / 60), 400).astype(float)
+    return pd.DataFrame(selection_frequency(CoxNet(x, risk, 0.5), draws, 0.5, np.zeros(500)))
+
+
+def betweenness():
+    return centrality._betweenness(load_network(edges()))
+
+
+@pytest.mark.parametrize(
+    "run", [grid_slice, held_out_scores, nomogram_bootstraps, selection_bootstraps, betweenness]
+)
 def test_a_cluster_gives_the_local_result_even_if_a_worker_dies(cluster, run):
-    with unbrake.workers(1):
-        local = run()
+    local = run()
     (script := cluster.folder / "doomed.py").write_text(DOOMED)
     doomed = cluster.add_worker("--preload", script)
     with unbrake.workers(scheduler=cluster.address):

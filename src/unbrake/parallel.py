@@ -7,13 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from unbrake import cluster
 from unbrake.errors import InputError
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+Here = Literal["processes", "threads", "in turn"]
 
 # Small enough that a block's temporaries stay in the processor's cache.
 _CELLS_PER_BLOCK = 200_000
@@ -26,6 +27,7 @@ class _Allowance(NamedTuple):
     in_task: bool = False
 
 
+_ALONE = _Allowance(1, in_task=True)
 _allowance: ContextVar[_Allowance] = ContextVar("allowance")
 
 
@@ -84,22 +86,30 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[N
         yield
 
 
+def row_blocks(rows: int, columns: int) -> list[slice]:
+    """Consecutive slices of a matrix's rows. They depend on its shape alone."""
+    size = max(1, _CELLS_PER_BLOCK // max(1, columns))
+    return [slice(start, min(start + size, rows)) for start in range(0, max(rows, 1), size)]
+
+
+def _in_threads(
+    work: Callable[[Task], Result], tasks: Sequence[Task], threads: int
+) -> list[Result]:
+    with ThreadPoolExecutor(threads, initializer=_allowance.set, initargs=(_ALONE,)) as pool:
+        return list(pool.map(work, tasks))
+
+
 def map_blocks(work: Callable[[slice], Result], rows: int, columns: int) -> list[Result]:
     """Call `work` on consecutive slices of the rows, and return its results in order.
 
     Threads suffice, because NumPy and SciPy release the interpreter's lock.
     """
-    size = max(1, _CELLS_PER_BLOCK // max(1, columns))
-    blocks = [slice(start, min(start + size, rows)) for start in range(0, max(rows, 1), size)]
-    if len(blocks) == 1 or cores() == 1:
+    blocks, threads = row_blocks(rows, columns), cores()
+    if len(blocks) == 1 or threads == 1:
         return [work(block) for block in blocks]
     # Under a bound, each of these threads gets one core and no threads of its own.
-    threads, alone = cores(), _Allowance(1, in_task=True)
-    with (
-        _within(alone) if _allowance.get(None) else nullcontext(),
-        ThreadPoolExecutor(threads, initializer=_allowance.set, initargs=(alone,)) as pool,
-    ):
-        return list(pool.map(work, blocks))
+    with _within(_ALONE) if _allowance.get(None) else nullcontext():
+        return _in_threads(work, blocks, threads)
 
 
 def with_progress(items: Iterable[Task], title: str, total: int | None = None) -> Iterable[Task]:
@@ -114,7 +124,7 @@ def with_progress(items: Iterable[Task], title: str, total: int | None = None) -
 
 def _alone(work: Callable[[Task], Result], task: Task) -> Result:
     # On one thread, sums come out the same to the last bit wherever the task runs.
-    with _within(_Allowance(1, in_task=True)):
+    with _within(_ALONE):
         return work(task)
 
 
@@ -124,16 +134,22 @@ def _in_worker(work: Callable[[Task], Result], task: Task) -> Result:
     return _alone(work, task)
 
 
-def map_tasks(work: Callable[[Task], Result], tasks: Sequence[Task], title: str) -> list[Result]:
-    """Call `work` on each task in worker processes, or on the cluster. Results are in order.
+def map_tasks(
+    work: Callable[[Task], Result], tasks: Sequence[Task], title: str, *, here: Here = "processes"
+) -> list[Result]:
+    """Call `work` on each task on the cluster if one is named, and else `here`, in order.
 
-    A task gets one core, so tasks that it starts itself run one after the other.
+    A task gets one core, so tasks that it starts itself run one after the other. Starting processes
+    takes a second: shorter work runs in `threads` if it is all NumPy's, and else `in turn`.
     """
     allowed = _allowed()
     if allowed.in_task:
         return [work(task) for task in tasks]
     if allowed.client is not None:
         results = cluster.run(allowed.client, partial(_in_worker, work), tasks)
+    elif here != "processes":
+        with _within(_ALONE):
+            return _in_threads(work, tasks, allowed.cores if here == "threads" else 1)
     else:
         from joblib import Parallel, delayed
 

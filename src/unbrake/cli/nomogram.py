@@ -5,13 +5,13 @@ from typing import Annotated
 from typer import Option
 
 import unbrake
-from unbrake.cli.groups import takes_groups
+from unbrake.cli.groups import takes_groups_and_cluster
 from unbrake.cli.input import Input
 from unbrake.cli.options import Figures, OutputFolder, Seed
 from unbrake.cli.printing import announce_report, print_notes
 
 
-@takes_groups
+@takes_groups_and_cluster
 def nomogram(
     source: Input,
     out: OutputFolder,

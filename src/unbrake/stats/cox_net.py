@@ -11,7 +11,7 @@ import numpy as np
 from scipy import special
 
 from unbrake.arrays import Floats, Integers
-from unbrake.parallel import map_blocks
+from unbrake.parallel import map_tasks, row_blocks
 from unbrake.stats.survival import RiskSets
 
 _PENALTIES = 100
@@ -184,4 +184,5 @@ def selection_frequency(net: CoxNet, draws: Floats, penalty: float, start: Float
         return np.count_nonzero(net.fit(draws[rows], penalty, start), axis=0)
 
     width = 4 * (len(start) + draws.shape[1])  # a fit holds several arrays of each kind
-    return np.sum(map_blocks(kept, len(draws), width), axis=0) / len(draws)
+    counts = map_tasks(kept, row_blocks(len(draws), width), "Bootstrapping", here="threads")
+    return np.sum(counts, axis=0) / len(draws)

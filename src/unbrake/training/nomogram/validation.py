@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from unbrake.arrays import Flags, Floats, Integers
-from unbrake.parallel import map_tasks
+from unbrake.parallel import Here, map_tasks
 from unbrake.stats.concordance import c_index
 from unbrake.stats.cox import baseline_hazard, cox
 from unbrake.stats.survival import RiskSets, kaplan_meier
@@ -89,10 +89,8 @@ class Sample:
 def validate(sample: Sample, bootstraps: int, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The C-index and the calibration slope, and the calibration groups, as R's rms gives them."""
     seeds = np.random.SeedSequence(seed).spawn(bootstraps)
-    if len(sample.x) >= _WORTH_WORKERS:
-        draws = map_tasks(sample.optimism, seeds, "Bootstrapping")
-    else:
-        draws = [*map(sample.optimism, seeds)]
+    here: Here = "processes" if len(sample.x) >= _WORTH_WORKERS else "in turn"
+    draws = map_tasks(sample.optimism, seeds, "Bootstrapping", here=here)
     groups = sample.calibration(sample.survival(sample.x), sample.edges)
     found = pd.DataFrame(draws, columns=range(2 + groups[..., 0].size), dtype=float)
     optimism = found.mean().to_numpy()
