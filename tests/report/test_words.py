@@ -53,4 +53,5 @@ def test_a_training_shows_its_figures_in_a_notebook(simulated):
 
 
 def test_the_simulated_cohort_raises_no_false_alarm(simulated):
+    assert simulated.expression.genes.is_unique
     assert not [n for n in unbrake.score(simulated, only="gep").log if "check:" in n.subject]

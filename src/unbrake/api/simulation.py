@@ -14,6 +14,6 @@ def simulate(size: int = 120, *, effect: float = 1.0, seed: int = 0) -> Cohort:
     A hidden trait raises the T-cell genes, and the log odds of response by `effect` per SD.
     """
     models = catalogue()
-    genes = universe().union([gene for model in models.values() for gene in model.genes])
+    genes = {*universe(), *(gene for model in models.values() for gene in model.genes)}
     planted = {gene for name in _CARRY_THE_SIGNAL for gene in models[name].genes}
-    return simulator.simulate(size, list(genes), sorted(planted), effect=effect, seed=seed)
+    return simulator.simulate(size, sorted(genes), sorted(planted), effect=effect, seed=seed)
