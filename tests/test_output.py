@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from made_up import patients
 
-from unbrake.output import write_files
+from unbrake.output import together, write_files
 
 
 def contents(folder):
@@ -72,3 +72,42 @@ def test_an_interruption_between_two_files_leaves_no_mixture(tmp_path, monkeypat
     with pytest.raises(KeyboardInterrupt):
         write_files(tmp_path, writers("new"))
     assert contents(tmp_path) == dict.fromkeys("abc", b"new")
+
+
+def test_files_in_two_folders_arrive_together_or_not_at_all(tmp_path):
+    first, second = tmp_path / "first", tmp_path / "second"
+    write_files(first, writers("old"))
+    before = contents(first)
+    with pytest.raises(KeyboardInterrupt), together():
+        write_files(first, writers("new", "ab"), obsolete=[first / "c"])
+        raise KeyboardInterrupt
+    assert contents(first) == before
+    with together():
+        write_files(first, writers("new", "ab"), obsolete=[first / "c"])
+        write_files(second, writers("new", "ab"))
+    assert contents(first) == contents(second) == dict.fromkeys("ab", b"new")
+
+
+def test_a_table_that_cannot_be_written_leaves_the_earlier_report(cli, tmp_path):
+    patients(1, tmb=[9.5]).to_csv(tmp_path / "patient.csv")
+    (page := tmp_path / "patient.html").write_text("old")
+    arguments = ["predict", "--samples", tmp_path / "patient.csv", "--report", page]
+    assert cli(*arguments, "-o", page / "no-folder.csv").status == 2
+    assert page.read_text() == "old"
+    assert cli(*arguments).status == 0 and page.read_text() != "old"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs permissions")
+def test_a_private_result_stays_private(tmp_path):
+    write_files(tmp_path, writers("old"))
+    (tmp_path / "a").chmod(0o600)
+    write_files(tmp_path, writers("new"))
+    assert (tmp_path / "a").stat().st_mode & 0o777 == 0o600
+
+
+def test_standard_output_by_its_path_is_added_to(tmp_path):
+    (log := tmp_path / "log").write_text("earlier\n")
+    with log.open("a") as stream:
+        command = [sys.executable, "-m", "unbrake", "biomarkers", "-o", "/dev/stdout"]
+        subprocess.run(command, stdout=stream, check=True)
+    assert log.read_text().startswith("earlier\n") and "loris" in log.read_text()

@@ -3,10 +3,14 @@
 import gzip
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from functools import partial
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 import numpy as np
 import pandas as pd
@@ -75,11 +79,6 @@ def write_table(table: pd.DataFrame, target: Path | TextIO) -> None:
         stream.writelines(map(str.encode, parts))
 
 
-def _move_all(source: Path, target: Path) -> None:
-    for path in list(source.iterdir()):
-        path.replace(target / path.name)
-
-
 def check_targets(targets: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
     """Refuse to write over a folder or an input."""
     protected = list(inputs)
@@ -90,22 +89,79 @@ def check_targets(targets: Iterable[Path], inputs: Iterable[Path] = ()) -> None:
             raise InputError(f"{target} is an input of this command. Write somewhere else.")
 
 
-def write_files(folder: Path, files: Mapping[str, Writer], *, inputs: Iterable[Path] = ()) -> None:
-    """Write all the files aside, then move them into `folder`, so a failure changes nothing."""
-    check_targets([folder / name for name in files], inputs)
+class _Batch(NamedTuple):
+    """The folders of files that wait aside, and the moves that put them in place."""
+
+    folders: ExitStack
+    moves: list[Callable[[], None]]
+
+
+_batch: ContextVar[_Batch] = ContextVar("batch")
+
+
+@contextmanager
+def _writing_to(folder: Path) -> Iterator[None]:
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".unbrake-", dir=folder) as staging:
-            for name, write in files.items():
-                write(Path(staging, name))
-            try:
-                _move_all(Path(staging), folder)
-            except KeyboardInterrupt:  # old and new results must not stay mixed
-                _move_all(Path(staging), folder)
-                raise
+        yield
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else error
         raise InputError(f"Cannot write to {folder}: {cause}.") from error
+
+
+def _move_all(staging: Path, folder: Path, obsolete: Iterable[Path]) -> None:
+    with _writing_to(folder):
+        for path in list(staging.iterdir()):
+            with suppress(OSError):  # results that were made private stay so
+                shutil.copymode(folder / path.name, path)
+            path.replace(folder / path.name)
+        for path in obsolete:
+            path.unlink(missing_ok=True)
+
+
+def settle() -> None:
+    """Move into place all that waits aside."""
+    moves = batch.moves if (batch := _batch.get(None)) else []
+    try:
+        while moves:
+            moves[0]()
+            del moves[0]
+    except KeyboardInterrupt:  # old and new results must not stay mixed
+        settle()
+        raise
+
+
+@contextmanager
+def together() -> Iterator[None]:
+    """The files that are written inside, to any folders, arrive all at the end or not at all."""
+    if _batch.get(None):
+        yield
+        return
+    with ExitStack() as folders:
+        folders.callback(_batch.reset, _batch.set(_Batch(folders, [])))
+        yield
+        settle()
+
+
+def write_files(
+    folder: Path,
+    files: Mapping[str, Writer],
+    *,
+    inputs: Iterable[Path] = (),
+    obsolete: Iterable[Path] = (),
+) -> None:
+    """Write all the files aside, then move them into `folder`, so a failure changes nothing.
+
+    The `obsolete` files go as the new ones arrive.
+    """
+    check_targets([folder / name for name in files], inputs)
+    with together(), _writing_to(folder):
+        batch = _batch.get()
+        folder.mkdir(parents=True, exist_ok=True)
+        aside = tempfile.TemporaryDirectory(prefix=".unbrake-", dir=folder)
+        staging = Path(batch.folders.enter_context(aside))
+        for name, write in files.items():
+            write(staging / name)
+        batch.moves.append(partial(_move_all, staging, folder, list(obsolete)))
 
 
 def write_file(path: Path, write: Writer, *, inputs: Iterable[Path] = ()) -> None:

@@ -95,9 +95,7 @@ def write_results(
         }
         path.write_text(json.dumps(record, indent=2, default=_plain) + "\n", encoding="utf-8")
 
-    stale = [path for path in _earlier_results(folder, command) if path.name not in files]
-    write_files(folder, {**files, RECORD: write_record}, inputs=inputs)
     # An earlier cohort's evaluation must not sit beside this one's scores.
-    for path in stale:
-        if not any(map(path.samefile, inputs)):
-            path.unlink()
+    earlier = (path for path in _earlier_results(folder, command) if path.name not in files)
+    obsolete = [path for path in earlier if not any(map(path.samefile, inputs))]
+    write_files(folder, {**files, RECORD: write_record}, inputs=inputs, obsolete=obsolete)

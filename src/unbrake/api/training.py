@@ -17,7 +17,7 @@ from unbrake.api.records import (
 from unbrake.cohort import Cohort, check_cohort
 from unbrake.errors import InputError, unknown
 from unbrake.models import Model, catalogue
-from unbrake.output import check_targets, write_file
+from unbrake.output import check_targets, together
 from unbrake.readers.files import PathLike
 from unbrake.training.conclusion import Training
 from unbrake.training.plan import Plan
@@ -99,8 +99,9 @@ def derive(
 
     read = cohort if isinstance(cohort, Cohort) else training.cohort
     inputs += read.files
-
-    def write_report() -> None:
+    with together():
+        if output is not None:
+            training.model.save(output, inputs=files_among(inputs))
         if out is not None:
             folds = {} if training.validation is None else {"folds": training.validation.folds}
             files = table_files({**training.tables, **folds, "notes": training.notes})
@@ -109,16 +110,6 @@ def derive(
             _check_places(output, out, inputs, files)
             record = {**read.options, **asdict(plan), **vars(settings)}
             write_results(out, f"train {method}", files, record, inputs, read.datasets)
-
-    def write_both(aside: Path) -> None:
-        """The model waits aside until its report is written, so neither is left by itself."""
-        training.model.save(aside)
-        write_report()
-
-    if output is None:
-        write_report()
-    else:
-        write_file(Path(output), write_both, inputs=files_among(inputs))
     return training
 
 

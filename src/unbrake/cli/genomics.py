@@ -86,7 +86,7 @@ def genomics(
     unbrake genomics --segments facets/ --build GRCh37 --hla polysolver/ --msi msisensor/
     """
     from unbrake.notes import notes_table
-    from unbrake.output import check_targets
+    from unbrake.output import check_targets, together
 
     if genes and not (gene_mutations or gene_copy_number):
         raise InputError("--genes needs a file to write: --gene-mutations or --gene-copy-number.")
@@ -112,9 +112,10 @@ def genomics(
     makers = ((gene_mutations, result.gene_mutations), (gene_copy_number, result.gene_copy_number))
     by_gene = {path: make(genes or None) for path, make in makers if path}
     log = [*result.log, *(note for made in by_gene.values() for note in made.log)]
-    for path, made in by_gene.items():
-        emit(made.table, path, result.files)
-    if notes:
-        emit(notes_table(log), notes, result.files)
-    emit(_whole(result.table), output, result.files)
+    with together():
+        for path, made in by_gene.items():
+            emit(made.table, path, result.files)
+        if notes:
+            emit(notes_table(log), notes, result.files)
+        emit(_whole(result.table), output, result.files)
     print_notes(log)

@@ -34,12 +34,15 @@ def predict(
     unbrake predict --samples clinic.xlsx --expression tpm.tsv.gz -o predictions.csv
     unbrake predict --samples clinic.xlsx --model our-site.json
     """
+    from unbrake.output import together
+
     cohort = source.cohort()
     predictions = unbrake.predict(cohort, model)
     inputs = [*cohort.files, Path(model)]
-    if report is not None:
-        unbrake.save_patient_reports(predictions, report, inputs)
-    emit(predictions.table, output, inputs)
+    with together():
+        if report is not None:
+            unbrake.save_patient_reports(predictions, report, inputs)
+        emit(predictions.table, output, inputs)
     print_notes(predictions.log)
     sum_up([f"{repr(predictions).strip('<>')}."])
 

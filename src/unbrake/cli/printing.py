@@ -45,9 +45,10 @@ def stages() -> Iterator[Callable[[str], object]]:
 
 def emit(table: "pd.DataFrame", output: Path | None, inputs: Iterable[Path | None] = ()) -> None:
     """Write a table to standard output, or to a file that is none of the inputs."""
-    from unbrake.output import write_file, write_table
+    from unbrake.output import settle, write_file, write_table
 
-    if output is None or str(output) == "-":
+    if output is None or str(output) in ("-", "/dev/stdout"):
+        settle()  # a reader that stops early, as `head` does, must not cost the other results
         write_table(table, sys.stdout)
     else:
         write_file(output, lambda path: write_table(table, path), inputs=filter(None, inputs))

@@ -28,7 +28,8 @@ def serve(model: Model, port: int, most_megabytes: int, browser: bool) -> None:
         ws="none",
         timeout_graceful_shutdown=3,
     )
-    if hasattr(signal, "SIGHUP"):  # a closed terminal must also delete the uploads
+    # A closed terminal must also delete the uploads. Under nohup, the server is meant to stay.
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
     address = f"http://127.0.0.1:{listener.getsockname()[1]}/"
     print(address, flush=True)
