@@ -1,4 +1,5 @@
 import json
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -103,3 +104,13 @@ def test_the_command_writes_the_figures_and_the_model(cli, tmp_path):
     assert "liver" in (tmp_path / "figure_nomogram.svg").read_text(encoding="utf-8")
     assert "12 months" in (tmp_path / "figure_calibration.svg").read_text(encoding="utf-8")
     assert unbrake.load_model(tmp_path / "nomogram.json").columns == ["marker", "age", "site"]
+
+
+@pytest.mark.parametrize("verb", [partial(unbrake.nomogram, bootstraps=0), unbrake.calibrate])
+def test_a_model_that_is_nested_too_deeply_is_refused(verb):
+    cohort = unbrake.read(samples=PATIENTS.assign(response=np.arange(len(PATIENTS)) % 2))
+    model = "marker"
+    for _ in range(21):
+        model = unbrake.nomogram(cohort, model, bootstraps=0).model
+    with pytest.raises(InputError, match="too many"):
+        verb(cohort, model)

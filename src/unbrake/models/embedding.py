@@ -3,8 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
+from pydantic import ValidationError
+
+from unbrake.errors import InputError
 from unbrake.models.format import Model
 from unbrake.models.steps import Source, Step
+from unbrake.models.steps.base import LONGEST_NAME
 
 
 def _step_names(model: Model) -> dict[str, str]:
@@ -21,6 +25,21 @@ def embedded(model: Model) -> tuple[Step, ...]:
         return step.model_copy(update={"name": names[step.name], **inputs})
 
     return tuple(map(renamed, model.steps))
+
+
+def enclosing(**fields: Any) -> Model:
+    """A model around others. Each level adds steps and lengthens names, and a file has limits."""
+    refusal = "The new model holds too many others to fit a model file ({}). Use an earlier one."
+    try:
+        model = Model(**fields)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise InputError(
+            refusal.format(": ".join(map(str, (*fault["loc"], fault["msg"]))))
+        ) from error
+    if any(len(part.name) > LONGEST_NAME for part in (*model.steps, *model.flags)):
+        raise InputError(refusal.format(f"a name has at most {LONGEST_NAME} characters"))
+    return model
 
 
 def _allowed_by_all(limits: Iterable[tuple[str, ...] | None]) -> tuple[str, ...] | None:

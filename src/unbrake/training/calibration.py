@@ -15,7 +15,7 @@ from unbrake.errors import InputError, count
 from unbrake.evaluation.provenance import seen_in_training, with_provenance
 from unbrake.models import Model
 from unbrake.models.calibration import Input
-from unbrake.models.embedding import embedded, inherited
+from unbrake.models.embedding import embedded, enclosing, inherited
 from unbrake.models.format import Result
 from unbrake.models.prediction import calibration_of, log_odds_step
 from unbrake.models.steps import Link, Marginal, Step, Survival, Transform
@@ -218,7 +218,7 @@ def _calibrated(model: Model, plan: Plan, used: TrainingSet, scores: pd.Series) 
         "results": (),
         "caveats": [text for text in model.caveats if "calibrat" not in text],
     }
-    return Model.model_validate(dict(model) | fields)
+    return enclosing(**dict(model) | fields)
 
 
 def _in_fold(model: Model, plan: Plan, cohort: Cohort) -> Model:

@@ -8,7 +8,7 @@ from unbrake.cohort import Cohort
 from unbrake.errors import InputError, count
 from unbrake.evaluation.patients import FEWEST_IN_CLASS
 from unbrake.models import Model, catalogue
-from unbrake.models.embedding import embedded, inherited
+from unbrake.models.embedding import embedded, enclosing, inherited
 from unbrake.models.format import Cutoff
 from unbrake.models.scoring import score_models
 from unbrake.models.steps import Kernel, Linear, Quantile, Standardize, Step, Transform
@@ -40,7 +40,7 @@ def _joined(signature: Model, steps: list[Step], limits: dict[str, Any], **field
     taken = inherited(*parts)
     taken["applies"] = taken["applies"].model_copy(update=limits)
     taken["caveats"] = (*signature.caveats, f"It embeds IMPRES. {parts[1].caveats[0]}")
-    return Model(
+    return enclosing(
         citation=f"Trained by the method of {published.citation}",
         doi=published.doi,
         direction="response",

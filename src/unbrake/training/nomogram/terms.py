@@ -9,7 +9,7 @@ import pandas as pd
 from unbrake.arrays import Floats
 from unbrake.errors import InputError, listing
 from unbrake.models import Model, steps
-from unbrake.models.embedding import embedded, inherited
+from unbrake.models.embedding import embedded, enclosing, inherited
 from unbrake.models.format import Applies, Flag
 
 MOST_LEVELS = 20
@@ -138,7 +138,7 @@ def as_model(
         *survival,
     ]
     applies = fields.pop("applies", Applies())
-    return Model(
+    return enclosing(
         name=name,
         title="Cox nomogram",
         formula=f"A Cox model of {outcome.upper()} on {listing([v.name for v in variables], 12)}.",
