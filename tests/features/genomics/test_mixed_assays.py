@@ -123,3 +123,32 @@ def test_real_exomes_that_are_cut_down_to_a_panel_are_all_found(real_exomes):
     counts = unbrake.genomics(pd.concat([melanomas, cut])).table["mutations"]
     assert {*counts.dropna().index} == {*melanomas["sample"]}
     print(f"{counts.isna().sum()} panels are empty, and {counts.count()} exomes are not")
+
+
+@pytest.mark.parametrize("label", ["Targeted capture", "SureSelect All Exon V5 panel"])
+def test_exomes_keep_their_counts_under_a_label_like_a_panels(label):
+    found = burdens(unbrake.genomics(EXOMES.assign(Sequence_Source=label)))
+    assert found == {"mutations": {"busy": 2180, "quiet": 4}}
+
+
+@pytest.mark.parametrize("options", [{}, {"exome": True}, {"covered_mb": 40}])
+def test_a_quiet_tumour_among_recaptured_exomes_is_an_exome_too(options):
+    genes = [OTHERS[:2100], OTHERS[:50], ["KRAS", "TP53"]]
+    rows = maf({f"P-000000{n}-T01-IM6": own for n, own in enumerate(genes)})
+    table = unbrake.genomics(rows, **options).table
+    assert list(table["mutations"]) == [2100, 50, 2]
+    assert table.filter(["tmb"]).iloc[2].dropna().tolist() == [0.05] * ("covered_mb" in options)
+
+
+def test_wxs_on_some_samples_of_a_panel_proves_nothing():
+    rows = pd.concat(
+        [PANELS.assign(panel="WXS"), maf({"named": ["TP53"]}).assign(panel="IMPACT468")]
+    )
+    found = burdens(unbrake.genomics(rows, panel="impact468"))
+    assert found == {"tmb": {"high": 12 / 1.139322, "low": 2 / 1.139322, "named": 1 / 1.139322}}
+
+
+def test_an_option_holds_for_one_panel_though_a_sample_has_only_other_genes():
+    rows = maf({"P-0000001-T01-IM6": ON_PANEL[:12], "P-0000002-T01-IM6": OTHERS[:1]})
+    tmb = unbrake.genomics(rows, panel="impact410").table["tmb"]
+    assert list(tmb) == [12 / 1.016478, 1 / 1.016478]

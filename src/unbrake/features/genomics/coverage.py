@@ -73,20 +73,43 @@ def _batches(records: Records) -> list[pd.Index]:
     return [*cohorts, singles]
 
 
+def _sure_kinds(signs: pd.DataFrame) -> set[str]:
+    return {kind for kind in ("exome", "panel") if signs[f"surely_{kind}"].any()}
+
+
+def _belied(records: Records, stated: pd.DataFrame, signs: pd.DataFrame) -> pd.Series:
+    """The samples whose variants are not those of the assay that the file states.
+
+    A quiet tumour shows little by itself, so it goes with the others of its label.
+    """
+    # A tumour keeps its IMPACT id when its library is captured again as an exome.
+    impact, exome = stated["name"].str.startswith("impact"), stated["exome"]
+    belied = impact & ~signs["maybe_panel"]
+    if belied[impact].mean() > 0.5 and _sure_kinds(signs[impact]) == {"exome"}:
+        belied |= impact
+    if _sure_kinds(signs[exome]) == {"panel"}:
+        belied |= exome
+    # An exome kit may be called a panel, or targeted capture.
+    others = stated[~impact & ~exome & (stated["name"] != "")]
+    for samples in others.groupby("name").groups.values():
+        belied[samples] = _coding(records, samples)[1] >= _EXOME_GENES
+    return belied
+
+
 def _believed(records: Records, given: pd.DataFrame, signs: pd.DataFrame) -> pd.DataFrame:
     """The file's own statements, for the samples where they hold.
 
     An option holds for all samples, unless the file tells several assays apart.
     """
     stated = stated_assays(records)
-    # A tumour keeps its IMPACT id when its library is captured again as an exome.
-    recaptured = stated["name"].str.startswith("impact") & ~signs["maybe_panel"]
-    names = stated["name"].mask(recaptured, "")
+    names = stated["name"].mask(_belied(records, stated, signs), "")
+    # Samples that belie their label are a second assay only if one surely is.
+    several = names[(names == stated["name"]) | signs["surely_exome"]].nunique() > 1
     if ((names == "") | stated["exome"]).all():
         return stated[:0]  # annotators write WXS unasked, so alone it says nothing
     other_version = names.isin(PANELS) & given["name"].isin(PANELS) & (names != given["name"])
     differs = (stated["exome"] != given["exome"]) | other_version
-    overruled = (given["basis"] == "option") & differs & (names.nunique() > 1)
+    overruled = (given["basis"] == "option") & differs & several
     return stated[(names != "") & ((given["basis"] == "") | overruled)]
 
 
