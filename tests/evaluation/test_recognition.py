@@ -1,6 +1,8 @@
 """A public cohort is known without its name, and nobody else's is taken for one."""
 
 import json
+from functools import partial
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -77,3 +79,28 @@ def test_every_figure_and_table_marks_a_model_of_these_patients():
     assert "Derived" not in page.figures["os_noise"].caption
     remarks = page.sections[3].blocks[0].frame["Remarks"]
     assert remarks.to_dict() == {"good": "derived from these patients", "noise": ""}
+
+
+def test_a_model_of_a_copy_knows_the_original(real_data):
+    copy = unbrake.read(samples=unnamed("shim").rename(index=lambda name: name.split("_")[1]))
+    model = unbrake.calibrate(copy, "tmb")
+    assert model.training_cohorts == ("shim",)
+
+
+def test_the_patients_that_a_copy_shares_with_another_cohort_count_once(real_data):
+    def patients_of(own, datasets):
+        table = unbrake.benchmark(own, datasets=datasets, only="tmb").cohorts
+        return sorted(table.loc["tmb", "n"])
+
+    for one, other in (("vanguri", "chowell_train"), ("chowell_train", "vanguri")):
+        copy = unbrake.read(samples=unnamed(one))
+        assert patients_of(copy, [other]) == patients_of(None, [one, other])
+
+
+@pytest.mark.parametrize("verb", [unbrake.run, partial(unbrake.benchmark, datasets=[])])
+def test_a_cohort_is_searched_once(verb, monkeypatch):
+    search = Mock(wraps=public_cohorts_of)
+    monkeypatch.setattr("unbrake.evaluation.provenance.public_cohorts_of", search)
+    models = [column_model("good", training_cohorts=("riaz",))]
+    verb(unbrake.read(samples=patients()), model=models)
+    assert search.call_count == 1

@@ -8,6 +8,7 @@ from typing import Any
 from unbrake import datasets as public
 from unbrake.api.records import check_figures, report_files, table_files, write_results
 from unbrake.api.scoring import Models, choose_models
+from unbrake.arrays import Flags
 from unbrake.cohort import Cohort
 from unbrake.cohort.cohort import check_cohort
 from unbrake.cohort.outcomes import check_choices, has_outcomes
@@ -35,15 +36,20 @@ from unbrake.readers.outside_scores import OutsideScores, read_outside_scores
 _OWN = "yours"
 
 
+def _among(cohort: Cohort, kept: Flags) -> Cohort:
+    """If all are kept, the cohort itself, which is then not searched for public patients again."""
+    return cohort if kept.all() else cohort.subset(cohort.samples.index[kept])
+
+
 def _parts(cohort: Cohort, own: bool) -> Iterator[tuple[str, str, Cohort]]:
     """The name, source and samples of each cohort in a table."""
     source = sources(cohort)
-    groups = source.groupby(source, sort=False).groups
-    for name, samples in groups.items():
+    names = list(source.unique())
+    for name in names:
         label = f"{name} ({_OWN})" if own and name in DATASETS else name or _OWN
-        while label != name and label in groups:
+        while label != name and label in names:
             label += "*"
-        part = cohort.subset(samples)
+        part = _among(cohort, (source == name).to_numpy())
         # A copy of a public cohort is not pooled beside the original.
         yield label, recognised_sources(part).mode()[0] or label, part
 
@@ -51,9 +57,9 @@ def _parts(cohort: Cohort, own: bool) -> Iterator[tuple[str, str, Cohort]]:
 def _eligible(name: str, part: Cohort, present: set[str], log: list[Note]) -> Cohort:
     """Without the patients who had no ICB, and those who are counted in another cohort."""
     control, notes = without_icb(part.column("arm"), name)
-    twice, twin_notes = counted_elsewhere(sources(part), present)
+    twice, twin_notes = counted_elsewhere(recognised_sources(part), present)
     log += notes + twin_notes
-    return part.subset(part.samples.index[~(control | twice)])
+    return _among(part, ~(control | twice))
 
 
 def _units(name: str, source: str, part: Cohort, scores: Scores, endpoint: str) -> Iterator[Unit]:
@@ -87,7 +93,7 @@ def _gathered(
     endpoint: str,
 ) -> tuple[list[Unit], list[Note]]:
     """Score the public cohorts and then the user's, with one in memory at a time."""
-    present = {*names, *([] if own is None else sources(own))}
+    present = {*names, *([] if own is None else recognised_sources(own))}
     units: list[Unit] = []
     log = list(outside.log if outside else ())
     matched: dict[str, list[str]] = defaultdict(list)

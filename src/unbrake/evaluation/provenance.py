@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Collection, Iterator
 from functools import cache
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,8 @@ from unbrake.notes import Note, affected
 
 _FARTHEST = 50  # in units of a score's fourth digit
 _MOST_TRIES = 200_000
+# One evaluation asks several times, and a search of a million rows takes seconds.
+_SEARCHED: WeakKeyDictionary[Cohort, pd.Series] = WeakKeyDictionary()
 
 
 def sources(cohort: Cohort) -> pd.Series:
@@ -35,16 +38,24 @@ def _kinds_of_id(samples: pd.DataFrame) -> Iterator[pd.Index]:
     yield samples.index
 
 
-def recognised_sources(cohort: Cohort) -> pd.Series:
-    """`sources`, with the public cohort's name wherever ids and outcomes give one away."""
-    source = sources(cohort)
+def _search(cohort: Cohort) -> pd.Series:
+    """The public cohort of each sample whose id and outcomes give one away; else ''."""
+    found = pd.Series("", cohort.samples.index, object)
     labelled = cohort.samples.assign(response=response_labels(cohort).values)
-    for name, samples in labelled.groupby(source):
+    for name, samples in labelled.groupby(sources(cohort)):
         if name not in DATASETS and len(samples) >= FEWEST_TO_RECOGNISE:
             for ids in _kinds_of_id(samples):
                 public = public_cohorts_of(samples, ids)
-                source[samples.index[public != ""]] = public[public != ""]
-    return source
+                found[samples.index[public != ""]] = public[public != ""]
+    return found
+
+
+def recognised_sources(cohort: Cohort) -> pd.Series:
+    """`sources`, with the public cohort's name wherever ids and outcomes give one away."""
+    if cohort not in _SEARCHED:
+        _SEARCHED[cohort] = _search(cohort)
+    found = _SEARCHED[cohort]
+    return sources(cohort).mask(found != "", found)
 
 
 def recognition_notes(cohort: Cohort) -> Iterator[Note]:
@@ -137,10 +148,10 @@ def with_provenance(
 ) -> Model:
     """The model, knowing the patients of the `used` samples: by public cohort, and by digest.
 
-    The digests also find a public cohort's patients in a file that does not name their cohort.
+    The digests find the patients of a private cohort, and of a public one that is not recognised.
     `scores` of the whole cohort spare scoring it again.
     """
-    public = {*model.training_cohorts, *(set(sources(cohort)[used]) & set(DATASETS))}
+    public = {*model.training_cohorts, *(set(recognised_sources(cohort)[used]) & set(DATASETS))}
     samples = cohort.samples.index[cohort.patient.isin(cohort.patient[used])]
     digests = digests_of(_own_scores(model, cohort, scores)[samples])
     found = {"training_cohorts": public, "training_samples": {*model.training_samples, *digests}}
