@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from made_up import patients
 
-from unbrake.output import together, write_files
+from unbrake.output import together, write_file, write_files
 
 
 def contents(folder):
@@ -86,6 +86,11 @@ def test_files_in_two_folders_arrive_together_or_not_at_all(tmp_path):
         write_files(first, writers("new", "ab"), obsolete=[first / "c"])
         write_files(second, writers("new", "ab"))
     assert contents(first) == contents(second) == dict.fromkeys("ab", b"new")
+
+
+def test_a_writer_that_writes_safely_itself(tmp_path):
+    write_files(tmp_path, {"a": lambda path: write_file(path, writers("new")["a"])})
+    assert contents(tmp_path) == {"a": b"new"}
 
 
 def test_a_table_that_cannot_be_written_leaves_the_earlier_report(cli, tmp_path):

@@ -230,3 +230,20 @@ def test_nested_work_does_not_multiply_the_cores_and_the_bound_ends():
         with unbrake.workers(64):
             assert cores() <= 2
     assert (cores(), dict(os.environ)) == before
+
+
+@pytest.mark.skipif(cores() < 2, reason="needs two cores")
+def test_a_local_worker_that_dies_is_an_error_with_advice():
+    with pytest.raises(UnbrakeError, match="fewer --jobs"):
+        map_tasks(os._exit, [9, 9], "Dying")
+
+
+@pytest.mark.skipif(cores() < 2 or sys.platform == "win32", reason="needs two cores and limits")
+def test_no_room_for_the_data_that_local_workers_share():
+    program = """
+import resource, numpy as np, unbrake.parallel
+resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+unbrake.parallel.map_tasks(np.sum, [np.ones(500_000)] * 2, "Adding")
+"""
+    finished = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert "UnbrakeError: The worker processes share" in finished.stderr

@@ -96,7 +96,7 @@ class _Batch(NamedTuple):
     moves: list[Callable[[], None]]
 
 
-_batch: ContextVar[_Batch] = ContextVar("batch")
+_batch: ContextVar[_Batch | None] = ContextVar("batch", default=None)
 
 
 @contextmanager
@@ -120,7 +120,7 @@ def _move_all(staging: Path, folder: Path, obsolete: Iterable[Path]) -> None:
 
 def settle() -> None:
     """Move into place all that waits aside."""
-    moves = batch.moves if (batch := _batch.get(None)) else []
+    moves = batch.moves if (batch := _batch.get()) else []
     try:
         while moves:
             moves[0]()
@@ -131,14 +131,22 @@ def settle() -> None:
 
 
 @contextmanager
-def together() -> Iterator[None]:
+def _joining(batch: _Batch | None) -> Iterator[None]:
+    token = _batch.set(batch)
+    try:
+        yield
+    finally:
+        _batch.reset(token)
+
+
+@contextmanager
+def together() -> Iterator[_Batch]:
     """The files that are written inside, to any folders, arrive all at the end or not at all."""
-    if _batch.get(None):
-        yield
+    if batch := _batch.get():
+        yield batch
         return
-    with ExitStack() as folders:
-        folders.callback(_batch.reset, _batch.set(_Batch(folders, [])))
-        yield
+    with ExitStack() as folders, _joining(batch := _Batch(folders, [])):
+        yield batch
         settle()
 
 
@@ -154,13 +162,13 @@ def write_files(
     The `obsolete` files go as the new ones arrive.
     """
     check_targets([folder / name for name in files], inputs)
-    with together(), _writing_to(folder):
-        batch = _batch.get()
+    with together() as batch, _writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
         aside = tempfile.TemporaryDirectory(prefix=".unbrake-", dir=folder)
         staging = Path(batch.folders.enter_context(aside))
-        for name, write in files.items():
-            write(staging / name)
+        with _joining(None):  # a writer may call this itself, and its file must then be there
+            for name, write in files.items():
+                write(staging / name)
         batch.moves.append(partial(_move_all, staging, folder, list(obsolete)))
 
 

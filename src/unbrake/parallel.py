@@ -3,14 +3,15 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import partial
+from pickle import PicklingError
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from unbrake import cluster
-from unbrake.errors import InputError
+from unbrake.errors import InputError, UnbrakeError
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -134,6 +135,28 @@ def _in_worker(work: Callable[[Task], Result], task: Task) -> Result:
     return _alone(work, task)
 
 
+def _in_processes(
+    work: Callable[[Task], Result], tasks: Sequence[Task], processes: int
+) -> Iterator[Result]:
+    from joblib import Parallel, delayed
+
+    try:
+        yield from Parallel(processes, return_as="generator")(
+            delayed(_alone)(work, task) for task in tasks
+        )
+    except BrokenExecutor as error:
+        raise UnbrakeError(
+            "A worker process ended abruptly. If it lacked memory, use fewer --jobs."
+        ) from error
+    except PicklingError as error:
+        if "OSError" not in str(error.__cause__):  # joblib keeps only the text of the cause
+            raise
+        raise UnbrakeError(
+            "The worker processes share their data through a temporary file, which cannot be "
+            "written. Set JOBLIB_TEMP_FOLDER to a folder with room for it, or use --jobs 1."
+        ) from error
+
+
 def map_tasks(
     work: Callable[[Task], Result], tasks: Sequence[Task], title: str, *, here: Here = "processes"
 ) -> list[Result]:
@@ -151,8 +174,5 @@ def map_tasks(
         with _within(_ALONE):
             return _in_threads(work, tasks, allowed.cores if here == "threads" else 1)
     else:
-        from joblib import Parallel, delayed
-
-        pool = Parallel(max(1, min(allowed.cores, len(tasks))), return_as="generator")
-        results = pool(delayed(_alone)(work, task) for task in tasks)
+        results = _in_processes(work, tasks, max(1, min(allowed.cores, len(tasks))))
     return list(with_progress(results, title, len(tasks)))

@@ -127,6 +127,17 @@ def test_stopping_in_the_middle_of_a_run_leaves_no_file(tmp_path, how):
     assert not list(tmp_path.rglob("*"))
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+def test_under_nohup_the_server_outlives_its_terminal():
+    before = signal.signal(signal.SIGHUP, signal.SIG_IGN)  # as nohup does, for the child
+    try:
+        with serving() as (address, process):
+            process.send_signal(signal.SIGHUP)
+            assert httpx.get(address, trust_env=False, timeout=60).status_code == 200
+    finally:
+        signal.signal(signal.SIGHUP, before)
+
+
 @pytest.mark.parametrize(
     ("name", "typed", "value"),
     [
