@@ -9,7 +9,6 @@ import pandas as pd
 
 from unbrake import datasets
 from unbrake.cohort import Cohort
-from unbrake.cohort import check_cohort as check_cohort
 from unbrake.cohort.outcomes import response_labels
 from unbrake.datasets.registry import DATASETS, overlapping
 from unbrake.errors import InputError, listing, unknown
@@ -19,14 +18,12 @@ from unbrake.models import Model
 from unbrake.notes import Note
 from unbrake.readers.names import Names, listed
 from unbrake.stats.calibration import calibration_curve
-from unbrake.training.conclusion import NothingSurvives as NothingSurvives
 from unbrake.training.conclusion import (
     Training,
     conclude,
     in_folds,
     with_results,
 )
-from unbrake.training.conclusion import held_out_results as held_out_results
 from unbrake.training.integrated.assembly import Part, assemble
 from unbrake.training.integrated.effects import effects_table
 from unbrake.training.integrated.expression import MODULES

@@ -14,13 +14,8 @@ from unbrake.evaluation.patients import FEWEST_EVENTS
 from unbrake.evaluation.provenance import seen_in_training, with_provenance
 from unbrake.models import Model
 from unbrake.models.format import Result
-from unbrake.models.scoring import score_models as score_models
 from unbrake.notes import Note, Noted
-from unbrake.notes import affected as affected
 from unbrake.stats.cox import cox, proportional_hazards_p
-from unbrake.training.conclusion import NothingSurvives as NothingSurvives
-from unbrake.training.conclusion import held_out_results as held_out_results
-from unbrake.training.conclusion import in_folds as in_folds
 from unbrake.training.conclusion import with_results
 from unbrake.training.nomogram.terms import Variable, as_model, point_scales
 from unbrake.training.nomogram.validation import Sample, validate
