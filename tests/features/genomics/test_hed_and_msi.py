@@ -111,3 +111,10 @@ def test_each_kind_of_run_gets_its_own_cutoff(tmp_path, run):
 def test_msi_refusals(tmp_path, text, cause):
     with pytest.raises(unbrake.InputError, match=cause):
         unbrake.genomics(msi=save(tmp_path / "a.txt", text))
+
+
+@pytest.mark.parametrize("given", ["P1", ".", "../msisensor2/P1"])
+def test_the_cutoff_is_the_same_from_within_the_tools_folder(tmp_path, monkeypatch, given):
+    save(tmp_path / "msisensor2" / "P1", MSI)
+    monkeypatch.chdir(tmp_path / "msisensor2")
+    assert unbrake.genomics(msi=given).table.loc["P1", "msisensor_status"] == "stable"

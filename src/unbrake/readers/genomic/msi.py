@@ -1,5 +1,6 @@
 """Read the scores of MSIsensor, MSIsensor2 and MSIsensor-pro."""
 
+import os
 import re
 from pathlib import Path
 from typing import Literal
@@ -9,7 +10,7 @@ import pandas as pd
 
 from unbrake.errors import InputError
 from unbrake.readers.cells import Decimal, to_number
-from unbrake.readers.files import is_path, open_text
+from unbrake.readers.files import is_path, locate, open_text
 from unbrake.readers.genomic.fields import SAMPLE, Fields, read_fields
 from unbrake.readers.genomic.sources import Records, Source, Sources, distinct, gather
 
@@ -40,7 +41,9 @@ def _is_tumour_only(summary: Path) -> bool:
 
 def _method(fields: Fields) -> Literal["msisensor2", "tumour_only", ""]:
     """What made the scores, if the column, the file or its folder shows it."""
-    path = Path(fields.source) if is_path(fields.source) else None
+    path = None
+    if is_path(fields.source):  # `resolve` would follow a pipeline's link out of the tool's folder
+        path = Path(os.path.abspath(locate(fields.source)[0]))  # noqa: PTH100
     names = [fields.header("score"), *(path.parts[-3:] if path else ())]
     if any(re.search(r"msisensor2(?!\d)", name, re.IGNORECASE) for name in names):
         return "msisensor2"
