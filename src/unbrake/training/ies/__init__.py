@@ -6,16 +6,12 @@ from functools import partial
 import pandas as pd
 
 from unbrake.cohort import Cohort
-from unbrake.errors import InputError
 from unbrake.models import Model, catalogue
 from unbrake.models.fractions import cibersort_models
 from unbrake.training.conclusion import (
-    NothingSurvives,
     Training,
     conclude,
-    held_out_results,
     in_folds,
-    with_results,
 )
 from unbrake.training.ies.design import lay_out, partly_measured, settle
 from unbrake.training.ies.formula import risk_model
@@ -25,7 +21,7 @@ from unbrake.training.ies.selection import Selection, select
 from unbrake.training.patients import training_set
 from unbrake.training.plan import Plan
 
-__all__ = ["InputError", "NothingSurvives", "Options", "held_out_results", "train", "with_results"]
+__all__ = ["Options", "train"]
 
 
 def _in_fold(plan: Plan, options: Options, cohort: Cohort) -> Model:

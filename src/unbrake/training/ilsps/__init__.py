@@ -18,10 +18,7 @@ from unbrake.readers.rates import Rates, read_rates
 from unbrake.stats.correlation import correlate
 from unbrake.stats.sampling import deal
 from unbrake.training.conclusion import (
-    NothingSurvives,
     Training,
-    held_out_results,
-    in_folds,
     with_results,
 )
 from unbrake.training.ilsps import trials
@@ -38,7 +35,7 @@ from unbrake.training.ilsps.process import Process, tune
 from unbrake.training.ilsps.selection import Selection, select, usable
 from unbrake.training.plan import Plan
 
-__all__ = ["NothingSurvives", "Options", "held_out_results", "in_folds", "results", "train"]
+__all__ = ["Options", "results", "train"]
 
 SCHEMES = {
     "fitted": "training",

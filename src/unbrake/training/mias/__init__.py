@@ -8,50 +8,21 @@ from functools import partial
 import pandas as pd
 
 from unbrake.cohort import Cohort
-from unbrake.cohort.genes import universe
-from unbrake.cohort.patients import OUTCOME_COLUMNS, labelled_samples
-from unbrake.errors import InputError, count, listing, unknown
+from unbrake.cohort.patients import OUTCOME_COLUMNS
+from unbrake.errors import InputError, listing
 from unbrake.evaluation.provenance import recognised_sources
 from unbrake.evaluation.treatment import is_control
-from unbrake.models import Model, catalogue
-from unbrake.models.format import Applies
-from unbrake.models.registry import find_model
+from unbrake.models import catalogue
 from unbrake.models.scoring import score_models
-from unbrake.models.steps import Enrichment
-from unbrake.network import immune
-from unbrake.network.association import RESTART, Genes, associate
-from unbrake.network.tumours import choose_tumours, without_normals
+from unbrake.network.tumours import without_normals
 from unbrake.notes import Note
-from unbrake.readers.files import PathLike
-from unbrake.training.checks import check_number, check_whole
 from unbrake.training.conclusion import Training, conclude
 from unbrake.training.mias.options import ABLATIONS, COMBINATIONS, VARIANTS, Options
 from unbrake.training.mias.recipe import Recipe, prepare
-from unbrake.training.patients import TrainingSet, check_classes, expression_of
+from unbrake.training.patients import expression_of
 from unbrake.training.plan import Plan
 
-__all__ = [
-    "RESTART",
-    "Applies",
-    "Enrichment",
-    "Genes",
-    "Model",
-    "Options",
-    "PathLike",
-    "TrainingSet",
-    "associate",
-    "check_classes",
-    "check_number",
-    "check_whole",
-    "choose_tumours",
-    "count",
-    "find_model",
-    "immune",
-    "labelled_samples",
-    "train",
-    "universe",
-    "unknown",
-]
+__all__ = ["Options", "train"]
 
 _FEWEST_IN_CLASS = 4  # two in each of two folds
 

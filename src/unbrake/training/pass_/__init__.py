@@ -6,7 +6,7 @@ import pandas as pd
 
 from unbrake.cohort import Cohort
 from unbrake.datasets.gene_sets import gene_sets
-from unbrake.errors import InputError, count
+from unbrake.errors import count
 from unbrake.evaluation.provenance import with_provenance
 from unbrake.models import Model
 from unbrake.models.format import Cutoff
@@ -15,29 +15,18 @@ from unbrake.models.steps.base import LONGEST_NAME
 from unbrake.notes import Note
 from unbrake.stats import roc
 from unbrake.training.conclusion import (
-    NothingSurvives,
     Training,
     conclude,
-    held_out_results,
     in_folds,
-    with_results,
 )
 from unbrake.training.pass_ import account
 from unbrake.training.pass_.options import Options
 from unbrake.training.pass_.patients import eligible, liver_table
 from unbrake.training.pass_.pipeline import Fit, Sets, fit
-from unbrake.training.patients import TrainingSet, check_classes, expression_of, training_set
+from unbrake.training.patients import TrainingSet, check_classes, training_set
 from unbrake.training.plan import Plan
 
-__all__ = [
-    "InputError",
-    "NothingSurvives",
-    "Options",
-    "expression_of",
-    "held_out_results",
-    "train",
-    "with_results",
-]
+__all__ = ["Options", "train"]
 
 # The smallest folds then leave two of each class, for the folds that tune the penalty.
 _FEWEST_IN_CLASS = 4

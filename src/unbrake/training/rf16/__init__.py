@@ -10,22 +10,18 @@ import pandas as pd
 from unbrake.arrays import Flags
 from unbrake.cohort import Cohort
 from unbrake.errors import InputError, count, listing
-from unbrake.evaluation.cross_validation import concordances
 from unbrake.models import Model
-from unbrake.models.format import Applies, Result
 from unbrake.models.steps import Forest
 from unbrake.models.steps.forest import MAX_NODES
-from unbrake.notes import Note, affected
+from unbrake.notes import Note
 from unbrake.parallel import map_tasks
 from unbrake.training.conclusion import (
-    NothingSurvives,
     Training,
     conclude,
     held_out_results,
-    in_folds,
     with_results,
 )
-from unbrake.training.patients import TrainingSet, check_classes, expression_of, training_set
+from unbrake.training.patients import TrainingSet, check_classes, training_set
 from unbrake.training.plan import Plan
 from unbrake.training.rf16 import thresholds
 from unbrake.training.rf16.assessment import assess, split_figures
@@ -35,17 +31,7 @@ from unbrake.training.rf16.importance import importance
 from unbrake.training.rf16.options import Options
 from unbrake.training.rf16.trees import Setting
 
-__all__ = [
-    "Applies",
-    "NothingSurvives",
-    "Options",
-    "Result",
-    "affected",
-    "concordances",
-    "expression_of",
-    "in_folds",
-    "train",
-]
+__all__ = ["Options", "train"]
 
 _FEWEST_IN_CLASS = 2 * thresholds.FEWEST_IN_CLASS
 
