@@ -104,3 +104,9 @@ def test_a_cohort_is_searched_once(verb, monkeypatch):
     models = [column_model("good", training_cohorts=("riaz",))]
     verb(unbrake.read(samples=patients()), model=models)
     assert search.call_count == 1
+
+
+def test_the_patients_that_a_copy_shares_train_a_model_once(real_data):
+    copy = unbrake.read(samples=unnamed("vanguri"))
+    training = unbrake.derive("integrated", copy, public="chowell_train", inputs="tmb,nlr")
+    assert training.tables["held_out"]["cohort"].value_counts()["yours"] == 246 - 59

@@ -64,6 +64,17 @@ def _stored() -> dict[str, dict[str, Integers]]:
     return {name: {key: np.array(sums) for key, sums in own.items()} for name, own in stored}
 
 
+def _either_way(stems: pd.Index) -> list[Integers]:
+    """The stems' checksums with an outcome of 0, and with one of 1."""
+    return [_checksums(stems, [value] * len(stems)) for value in (0, 1)]
+
+
+def _are_public(stems: pd.Index) -> Flags:
+    known = np.concatenate([sums for own in _stored().values() for sums in own.values()])
+    if_no, if_yes = _either_way(stems)
+    return np.isin(if_no, known) | np.isin(if_yes, known)
+
+
 def _agree(given: Flags, public: Flags, whole: bool) -> bool:
     """Whether two lists of outcomes are the same patients'. `whole` is all of the public cohort."""
     # Another definition of response changes some labels. But two tables that are only sorted by
@@ -77,8 +88,9 @@ def _agree(given: Flags, public: Flags, whole: bool) -> bool:
 def public_cohorts_of(samples: pd.DataFrame, ids: pd.Index) -> np.ndarray:
     """For each sample, the public cohort that its id and the outcomes point to, or else ''."""
     stems = ids.map(stem)
-    table = _outcomes(samples, stems)
-    if_no, if_yes = (_checksums(table.index, [value] * len(table)) for value in (0, 1))
+    public_id = _are_public(stems)  # few are, so a large table is cut down first
+    table = _outcomes(samples[public_id], stems[public_id])
+    if_no, if_yes = _either_way(table.index)
     found = np.full(len(ids), "", dtype=object)
     for name, stored in _stored().items():
         members, agreed = np.zeros(len(table), dtype=bool), False

@@ -10,7 +10,12 @@ from unbrake.arrays import Flags
 from unbrake.cohort.patients import OUTCOMES
 from unbrake.datasets.registry import DATASETS
 from unbrake.errors import InputError
-from unbrake.evaluation.provenance import counted_elsewhere, from_cohorts, sources
+from unbrake.evaluation.provenance import (
+    counted_elsewhere,
+    from_cohorts,
+    recognised_sources,
+    sources,
+)
 from unbrake.models import Model
 from unbrake.models.prediction import predict_with
 from unbrake.notes import Note
@@ -44,9 +49,10 @@ def _less(part: Part, dropped: Flags) -> Iterator[Part]:
 
 def each_once(parts: Sequence[Part], log: list[Note]) -> Iterator[Part]:
     """Without the second record of each patient who is in two public cohorts."""
-    present = {part.table["cohort"].iloc[0] for part in parts}
-    for part in parts:
-        twice, notes = counted_elsewhere(part.table["cohort"], present)
+    origins = [recognised_sources(part.cohort)[part.table.index] for part in parts]
+    present = set().union(*origins)
+    for part, origin in zip(parts, origins, strict=True):
+        twice, notes = counted_elsewhere(origin, present)
         log += notes
         yield from _less(part, twice)
 
