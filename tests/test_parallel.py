@@ -247,3 +247,8 @@ unbrake.parallel.map_tasks(np.sum, [np.ones(500_000)] * 2, "Adding")
 """
     finished = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert "UnbrakeError: The worker processes share" in finished.stderr
+
+
+@pytest.mark.parametrize("verb", ["demo", "genomics", "datasets fetch", "datasets export"])
+def test_the_verbs_that_read_no_cohort_take_jobs_too(cli, verb):
+    assert "--jobs" in cli(*verb.split(), "--help")[1]

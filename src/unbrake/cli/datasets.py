@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Argument, Typer
 
 import unbrake
+from unbrake.cli.groups import takes_groups
 from unbrake.cli.options import OutputFolder
 from unbrake.cli.printing import print_notes, show
 
@@ -23,6 +24,7 @@ def overview() -> None:
 
 
 @app.command()
+@takes_groups
 def fetch(
     names: Annotated[
         list[str],
@@ -40,6 +42,7 @@ def fetch(
 
 
 @app.command()
+@takes_groups
 def export(name: Annotated[str, Argument(help="A cohort of the list.")], out: OutputFolder) -> None:
     """Write a cohort as expression.tsv.gz and samples.csv, or the tables of ilsps_tables.
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 import unbrake
+from unbrake.cli.groups import takes_groups
 from unbrake.cli.options import OutputFile
 from unbrake.cli.printing import emit, print_notes
 from unbrake.errors import InputError
@@ -28,6 +29,7 @@ def _whole(table: "pd.DataFrame") -> "pd.DataFrame":
     return table.astype({name: "Int64" for name in table if not name.startswith(measured)})
 
 
+@takes_groups
 def genomics(
     mutations: Mutations = None,
     segments: Segments = None,

@@ -40,6 +40,7 @@ def run(
     _finish(result, out)
 
 
+@takes_groups
 def demo(out: OutputFolder = Path("unbrake-demo"), seed: Seed = 0) -> None:
     """Run on a simulated cohort, offline. Prints the report's path.
 

@@ -25,6 +25,11 @@ from unbrake.report.style import STYLE
 from unbrake.version import __version__
 
 _MOST_ROWS = 2_000
+# So that the same figure is the same file.
+_UNDATED = {
+    "svg": dict.fromkeys(["Creator", "Date", "Format", "Type"]),
+    "pdf": {"CreationDate": None},
+}
 _DRAWING = threading.Lock()  # matplotlib's settings are global
 
 
@@ -55,10 +60,8 @@ class Figure:
             # Left to lay the figure out itself, savefig would draw it twice.
             ConstrainedLayoutEngine().execute(figure)
             figure.set_layout_engine(None)
-            blank = dict.fromkeys(["Creator", "Date", "Format", "Type"])
-            figure.savefig(
-                target, format=image_format, metadata=blank if image_format == "svg" else None
-            )
+            kind = image_format or Path(str(target)).suffix[1:]
+            figure.savefig(target, format=image_format, metadata=_UNDATED.get(kind.lower()))
 
     @cached_property
     def svg(self) -> Markup:
