@@ -1,6 +1,7 @@
 """`--jobs`, and a real Dask scheduler with its workers on loopback."""
 
 import json
+import logging
 import os
 import socket
 import subprocess
@@ -165,7 +166,8 @@ def test_a_worker_that_lacks_a_package_or_has_another_version_is_named(cluster, 
         map_tasks(abs, [1], "")
 
 
-def test_a_cluster_without_workers_or_that_is_lost_gives_a_message(tmp_path, monkeypatch):
+def test_a_cluster_without_workers_or_that_is_lost_gives_a_message(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(logging.getLogger("distributed.client"), "handlers", [caplog.handler])
     monkeypatch.setattr(remote, "_CONNECTION_SECONDS", 3)
     with Cluster(tmp_path) as empty, unbrake.workers(scheduler=empty.address):
         with monkeypatch.context() as patch, pytest.raises(UnbrakeError, match="no worker"):
@@ -174,6 +176,7 @@ def test_a_cluster_without_workers_or_that_is_lost_gives_a_message(tmp_path, mon
         threading.Timer(0.5, empty.scheduler.kill).start()
         with pytest.raises(UnbrakeError, match="was lost"):
             map_tasks(abs, [1], "")
+    assert "Traceback" not in caplog.text
 
 
 @pytest.mark.parametrize("form", ["tcp://127.0.0.1:{}", "nonsense://127.0.0.1:{}", ""])

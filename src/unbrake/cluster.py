@@ -4,6 +4,7 @@ Not through joblib's Dask back end: that keeps large inputs on a single worker, 
 and computes on this machine when the cluster has only one thread.
 """
 
+import logging
 import operator
 import pickle
 import time
@@ -21,10 +22,18 @@ _CONNECTION_SECONDS: float = 10
 _WORKER_SECONDS: float = 60
 
 
+def _is_news(record: logging.LogRecord) -> bool:
+    """Dask logs a traceback when the client's closing ends its attempt to connect again."""
+    import asyncio  # `--help` loads this module
+
+    return not (record.exc_info and record.exc_info[0] is asyncio.CancelledError)
+
+
 def connect(address: str) -> Any:
     """A client of the scheduler at that address."""
     with needs_extra("cluster"):
         from distributed import Client
+    logging.getLogger("distributed.client").addFilter(_is_news)
     try:
         if not address.strip():  # Dask would start a cluster of its own
             raise ValueError("the address is empty")
