@@ -51,8 +51,10 @@ MIAS = Path(__file__).parents[1] / "src/unbrake/models/catalogue/mias.json"
 ESTIMATE = "estimate_immune,estimate_stromal,estimate_score"
 
 
-def best(command, repeats):
-    return min(process(command) for _ in range(repeats))
+def best(commands, repeats):
+    """Each command's best run. They take turns, so that a slow spell of the machine hits all."""
+    runs = [[process(command) for command in commands] for _ in range(repeats)]
+    return [min(own) for own in zip(*runs, strict=True)]
 
 
 def main():
@@ -68,15 +70,14 @@ def main():
             ("MIAS", "mias", ["gseapy"], GSEAPY),
         ]
         rows = []
-        for path, repeats in zip(paths, (3, 1), strict=True):
+        for path, repeats in zip(paths, (7, 2), strict=True):
             score = [sys.executable, "-m", "unbrake", "score", "--expression", path, "-o", out]
             for title, only, requirements, script in peers:
-                ours = best([*score, "--only", only], repeats)
                 peer = [peer_python(*requirements), "-c", READ + script, path, out, MIAS]
-                theirs = best(peer, repeats)
+                ours, theirs = best([[*score, "--only", only], peer], repeats)
                 ratio = f"{theirs.seconds / ours.seconds:.1f}×"
                 rows.append([path.stem, title, ours, requirements[0].split("=")[0], theirs, ratio])
-            rows.append([path.stem, "The whole catalogue", best(score, repeats), "", "", ""])
+            rows.append([path.stem, "The whole catalogue", *best([score], repeats), "", "", ""])
     show(["Samples", "Scores", "unbrake", "Peer", "Its cost", "Speed-up"], rows)
 
 
