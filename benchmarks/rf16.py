@@ -12,12 +12,11 @@ import unbrake
 from unbrake.models import load_model
 from unbrake.models.registry import FOLDER
 from unbrake.training.rf16.features import RF16, design
-from unbrake.training.rf16.grid import WHOLE, Grid, search
+from unbrake.training.rf16.grid import FOLDS, WHOLE, Grid, search
 
 # Leaves of 8 leave 3 of the 10 values of min_split distinct, which is the whole grid's average.
 # One depth shares no tree with another, so the whole grid gains more than this slice does.
 SLICE = Grid((8,), (8,), WHOLE.min_split, tuple(range(10, 101, 10)))
-FOLDS = 3
 NAMES = ("max_depth", "min_samples_leaf", "min_samples_split", "n_estimators")
 
 
@@ -39,7 +38,7 @@ def grid(values, labels):
     folds = StratifiedKFold(FOLDS, shuffle=True, random_state=0)
     points = dict(zip(NAMES, SLICE, strict=True))
     peer = GridSearchCV(RandomForestClassifier(random_state=0), points, cv=folds, refit=False)
-    ours, table = cpu(search, values, labels, SLICE, 0, FOLDS, repeats=2)
+    ours, table = cpu(search, values, labels, SLICE, 0, repeats=2)
     theirs, _ = cpu(peer.fit, values, labels)
     difference = table["accuracy"] - peer.cv_results_["mean_test_score"]
     return row(f"Grid, {len(table)} settings × {FOLDS} folds", ours, theirs, difference)
